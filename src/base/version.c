@@ -1,0 +1,6 @@
+#include "cofactor/base.h"
+
+const char *cof_version(void)
+{
+    return COF_VERSION;
+}

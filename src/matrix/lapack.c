@@ -1,0 +1,145 @@
+/* Fortran sees each of our row-major matrices as its transpose. */
+#include "matrix/lapack.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/pool.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The trailing arguments are the lengths of the character arguments. */
+void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
+            const double *, const int *, const double *, const int *, const double *, double *,
+            const int *, size_t, size_t);
+void dtrsm_(const char *, const char *, const char *, const char *, const int *, const int *,
+            const double *, const double *, const int *, double *, const int *, size_t, size_t,
+            size_t, size_t);
+void dpotrf_(const char *, const int *, double *, const int *, int *, size_t);
+void dpotri_(const char *, const int *, double *, const int *, int *, size_t);
+void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
+             const int *, int *, const int *, int *, size_t, size_t);
+void dgesvd_(const char *, const char *, const int *, const int *, double *, const int *, double *,
+             double *, const int *, double *, const int *, double *, const int *, int *, size_t,
+             size_t);
+__attribute__((weak)) void openblas_set_num_threads(int);
+__attribute__((weak)) int openblas_get_num_threads(void);
+
+/* The bits of a BLAS result change with its thread count, and the host program may raise it. */
+static void use_one_thread(void)
+{
+    if (openblas_get_num_threads && openblas_get_num_threads() != 1)
+        openblas_set_num_threads(1);
+}
+
+void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,
+                  const double *b, cof_orientation of_b, double *product)
+{
+    const double one = 1, zero = 0;
+    int a_stride = COF_MAX(1, of_a == COF_AS_IS ? inner : rows);
+    int b_stride = COF_MAX(1, of_b == COF_AS_IS ? columns : inner);
+    int stride = COF_MAX(1, columns);
+    use_one_thread();
+    dgemm_(of_b == COF_AS_IS ? "N" : "T", of_a == COF_AS_IS ? "N" : "T", &columns, &rows, &inner,
+           &one, b, &b_stride, a, &a_stride, &zero, product, &stride, 1, 1);
+}
+
+bool cof_cholesky(int size, double *matrix)
+{
+    int info;
+    use_one_thread();
+    dpotrf_("U", &size, matrix, &size, &info, 1);
+    for (int64_t row = 0; row < size; row++)
+        memset(matrix + row * size + row + 1, 0, (size_t)(size - row - 1) * sizeof *matrix);
+    return info == 0;
+}
+
+double cof_cholesky_log_determinant(int size, const double *factor)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < size; i++)
+        sum += log(factor[i * size + i]);
+    return 2 * sum;
+}
+
+static void solve_triangle(const char *transpose, int size, const double *factor, int count,
+                           double *rows)
+{
+    const double one = 1;
+    use_one_thread();
+    dtrsm_("L", "U", transpose, "N", &size, &count, &one, factor, &size, rows, &size, 1, 1, 1, 1);
+}
+
+void cof_cholesky_whiten(int size, const double *factor, int count, double *rows)
+{
+    solve_triangle("T", size, factor, count, rows);
+}
+
+void cof_cholesky_solve(int size, const double *factor, int count, double *rows)
+{
+    solve_triangle("T", size, factor, count, rows);
+    solve_triangle("N", size, factor, count, rows);
+}
+
+void cof_cholesky_invert(int size, double *factor)
+{
+    int info;
+    use_one_thread();
+    dpotri_("U", &size, factor, &size, &info, 1);
+    for (int64_t row = 0; row < size; row++)
+        for (int64_t column = 0; column < row; column++)
+            factor[column * size + row] = factor[row * size + column];
+}
+
+static void swap_rows(double *a, double *b, int length)
+{
+    for (int i = 0; i < length; i++) {
+        double kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+
+static cof_status finish(cof_pool *pool, int info, const char *what, cof_error *error)
+{
+    bool failed = pool->failed;
+    cof_pool_free(pool);
+    if (failed)
+        return COF_FAIL_MEMORY(error);
+    return info == 0 ? COF_OK : COF_FAIL(error, COF_NUMERIC_ERROR, "%s did not converge", what);
+}
+
+cof_status cof_eigen(int size, double *matrix, double *eigenvalues, cof_error *error)
+{
+    cof_pool pool = {0};
+    int length = 1 + 6 * size + 2 * size * size, integer_length = 3 + 5 * size, info = 0;
+    double *work = COF_NEW(&pool, double, length);
+    int *integer_work = COF_NEW(&pool, int, integer_length);
+    if (!pool.failed) {
+        use_one_thread();
+        dsyevd_("V", "U", &size, matrix, &size, eigenvalues, work, &length, integer_work,
+                &integer_length, &info, 1, 1);
+        for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
+            swap_rows(eigenvalues + low, eigenvalues + high, 1);
+            swap_rows(matrix + low * size, matrix + high * size, size);
+        }
+    }
+    return finish(&pool, info, "an eigendecomposition", error);
+}
+
+cof_status cof_svd(int rows, int columns, double *matrix, double *left, double *values,
+                   double *right, cof_error *error)
+{
+    cof_pool pool = {0};
+    int rank = COF_MIN(rows, columns), length = -1, info = 0;
+    double wanted;
+    use_one_thread();
+    dgesvd_("S", "S", &columns, &rows, matrix, &columns, values, right, &columns, left, &rank,
+            &wanted, &length, &info, 1, 1);
+    length = (int)wanted;
+    double *work = COF_NEW(&pool, double, length);
+    if (work)
+        dgesvd_("S", "S", &columns, &rows, matrix, &columns, values, right, &columns, left, &rank,
+                work, &length, &info, 1, 1);
+    return finish(&pool, info, "a singular value decomposition", error);
+}

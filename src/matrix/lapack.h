@@ -1,0 +1,40 @@
+/* The only door to BLAS and LAPACK. Matrices are double, row by row, without padding. */
+#ifndef COF_MATRIX_LAPACK_H
+#define COF_MATRIX_LAPACK_H
+
+#include "cofactor/base.h"
+
+typedef enum cof_orientation {
+    COF_AS_IS,
+    COF_TRANSPOSED
+} cof_orientation;
+
+/** product (rows x columns) = a b, where a, once oriented, is rows x inner. */
+void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,
+                  const double *b, cof_orientation of_b, double *product);
+
+/** Replace a symmetric matrix by L, with L L' = matrix and zeros above the diagonal.
+ *  False when it is not positive definite. */
+bool cof_cholesky(int size, double *matrix);
+
+/** log |L L'|. */
+double cof_cholesky_log_determinant(int size, const double *factor);
+
+/** Replace each of `count` rows b by (L L')^-1 b. */
+void cof_cholesky_solve(int size, const double *factor, int count, double *rows);
+
+/** Replace each of `count` rows b by L^-1 b. */
+void cof_cholesky_whiten(int size, const double *factor, int count, double *rows);
+
+/** Replace L by the whole of (L L')^-1. */
+void cof_cholesky_invert(int size, double *factor);
+
+/** Replace a symmetric matrix by its eigenvectors, one per row, largest eigenvalue first. */
+cof_status cof_eigen(int size, double *matrix, double *eigenvalues, cof_error *error);
+
+/** Thin SVD of `matrix` (destroyed) = left diag(values) right, with k = min(rows, columns):
+ *  left is rows x k and right is k x columns. */
+cof_status cof_svd(int rows, int columns, double *matrix, double *left, double *values,
+                   double *right, cof_error *error);
+
+#endif

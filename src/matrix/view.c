@@ -1,0 +1,60 @@
+#include "matrix/view.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static cof_status check_sparse(const cof_matrix *matrix, cof_error *error)
+{
+    if (!matrix->column_indices || matrix->row_starts[0] != 0 || matrix->offsets)
+        return COF_FAIL(error, COF_BAD_CALL,
+                        "a sparse matrix needs column indices, row starts from 0 and no offsets");
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        bool ordered = matrix->row_starts[row] <= matrix->row_starts[row + 1];
+        int32_t previous = -1;
+        for (int64_t at = matrix->row_starts[row]; at < matrix->row_starts[row + 1]; at++) {
+            ordered &= matrix->column_indices[at] > previous;
+            previous = matrix->column_indices[at];
+        }
+        if (!ordered || previous >= matrix->columns)
+            return COF_FAIL(error, COF_BAD_INPUT,
+                            "row %" PRId64 " of the sparse matrix has column indices that are out "
+                            "of range or do not increase",
+                            row + 1);
+    }
+    return COF_OK;
+}
+
+cof_status cof_matrix_check(const cof_matrix *matrix, cof_error *error)
+{
+    if (matrix->rows < 1 || matrix->columns < 1)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "the data has %" PRId64 " rows and %" PRId64 " features; it needs both",
+                        matrix->rows, matrix->columns);
+    if (matrix->rows > INT32_MAX || matrix->columns > INT32_MAX)
+        return COF_FAIL(error, COF_BAD_INPUT, "the limit is %d rows and as many features",
+                        INT32_MAX);
+    if (!matrix->values || (matrix->type != COF_FLOAT32 && matrix->type != COF_FLOAT64))
+        return COF_FAIL(error, COF_BAD_CALL, "the matrix needs float32 or float64 values");
+    return matrix->row_starts ? check_sparse(matrix, error) : COF_OK;
+}
+
+void cof_matrix_row(const cof_matrix *matrix, int64_t row, double *values)
+{
+    int64_t columns = matrix->columns;
+    if (matrix->row_starts) {
+        memset(values, 0, (size_t)columns * sizeof *values);
+        for (int64_t at = matrix->row_starts[row]; at < matrix->row_starts[row + 1]; at++)
+            values[matrix->column_indices[at]] = cof_matrix_stored(matrix, at);
+    } else if (matrix->column_major) {
+        for (int64_t column = 0; column < columns; column++)
+            values[column] = cof_matrix_stored(matrix, column * matrix->rows + row);
+    } else {
+        for (int64_t column = 0; column < columns; column++)
+            values[column] = cof_matrix_stored(matrix, row * columns + column);
+    }
+    if (matrix->offsets)
+        for (int64_t column = 0; column < columns; column++)
+            values[column] += matrix->offsets[column];
+}

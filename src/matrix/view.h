@@ -1,0 +1,20 @@
+/* Access to a caller's matrix, whatever its layout. */
+#ifndef COF_MATRIX_VIEW_H
+#define COF_MATRIX_VIEW_H
+
+#include "cofactor/matrix.h"
+
+/** Check the shape and the sparse structure. Costs O(stored entries) for sparse data. */
+cof_status cof_matrix_check(const cof_matrix *matrix, cof_error *error);
+
+/** The stored value at `position`, without its column's offset. */
+static inline double cof_matrix_stored(const cof_matrix *matrix, int64_t position)
+{
+    return matrix->type == COF_FLOAT32 ? ((const float *)matrix->values)[position]
+                                       : ((const double *)matrix->values)[position];
+}
+
+/** Write one whole row, zeros included, to `values`. */
+void cof_matrix_row(const cof_matrix *matrix, int64_t row, double *values);
+
+#endif
