@@ -58,3 +58,18 @@ void cof_matrix_row(const cof_matrix *matrix, int64_t row, double *values)
         for (int64_t column = 0; column < columns; column++)
             values[column] += matrix->offsets[column];
 }
+
+int64_t cof_matrix_entries(const cof_matrix *matrix, int64_t row, double *values,
+                           const int32_t **columns)
+{
+    if (!matrix->row_starts) {
+        *columns = NULL;
+        cof_matrix_row(matrix, row, values);
+        return matrix->columns;
+    }
+    int64_t first = matrix->row_starts[row], count = matrix->row_starts[row + 1] - first;
+    *columns = matrix->column_indices + first;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = cof_matrix_stored(matrix, first + i);
+    return count;
+}

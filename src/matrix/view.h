@@ -17,4 +17,9 @@ static inline double cof_matrix_stored(const cof_matrix *matrix, int64_t positio
 /** Write one whole row, zeros included, to `values`. */
 void cof_matrix_row(const cof_matrix *matrix, int64_t row, double *values);
 
+/** Write one row's stored entries to `values` and return their number. `*columns` becomes their
+ *  columns, or NULL for a dense matrix. */
+int64_t cof_matrix_entries(const cof_matrix *matrix, int64_t row, double *values,
+                           const int32_t **columns);
+
 #endif
