@@ -74,8 +74,9 @@ void cof_regress(const cof_layout *layout, const cof_covariance *covariance, int
                  cof_stencil neighbours, double *scratch, double *weights)
 {
     int32_t points[COF_MOST_NEIGHBOURS + 1], size = neighbours.length + 1;
-    for (int i = 0; i < size; i++)
-        points[i] = point + (i < neighbours.length ? neighbours.offsets[i] : 0);
+    for (int i = 0; i < neighbours.length; i++)
+        points[i] = point + neighbours.offsets[i];
+    points[neighbours.length] = point;
     cof_correlations(layout, covariance, points, size, scratch);
     factorize_small(size, scratch);
     /* The last row of the inverse of L. */
