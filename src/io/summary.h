@@ -1,0 +1,38 @@
+/* summary.json: the record of a result folder, and the list of the files that belong to it. */
+#ifndef COF_IO_SUMMARY_H
+#define COF_IO_SUMMARY_H
+
+#include "cofactor/base.h"
+
+#include <jansson.h>
+
+#define COF_SUMMARY_FILE "summary.json"
+
+/** A summary with the fields that mark it as ours, or NULL without memory. */
+json_t *cof_summary_new(const char *kind);
+
+/** Open the summary of a saved folder; json_decref() it. Refuses damage, other programs' files and
+ *  a later format. `kind` may be NULL; it lives as long as the summary. */
+cof_status cof_summary_open(const char *folder, json_t **summary, const char **kind,
+                            cof_error *error);
+
+/** json_unpack() that names the folder and the faulty field when it fails. */
+cof_status cof_summary_unpack(const char *folder, json_t *summary, cof_error *error,
+                              const char *format, ...);
+
+/** The names of the files that cofactor wrote to `folder`, or NULL when it holds no result. */
+json_t *cof_summary_files(const char *folder);
+
+/** The position of a string in an array, or -1. */
+int cof_json_find(const json_t *array, const char *text);
+
+/* json_pack() fails on values that JSON cannot hold. Pass it these, as "o". */
+
+/** null unless the value is finite. */
+json_t *cof_json_real(double value);
+json_t *cof_json_reals(const double *values, int64_t count);
+
+/** null for NULL. Text that is not UTF-8, as a path may be, gets '?' for each byte beyond ASCII. */
+json_t *cof_json_text(const char *text);
+
+#endif
