@@ -1,0 +1,74 @@
+/* Products of a block of data with a skinny matrix, in float32 on one thread. They are written by
+ * hand because BLAS spends most of such a product packing the data, and has no sparse form. */
+#ifndef COF_KERNELS_PRODUCTS_H
+#define COF_KERNELS_PRODUCTS_H
+
+#include "kernels/dispatch.h"
+
+/** Skinny rows are padded with zeros to a multiple of this many floats. */
+enum {
+    COF_SKINNY_PADDING = 8
+};
+
+/** `count` lines of `length` consecutive floats, each `stride` floats after the last. */
+typedef struct cof_lines {
+    const float *values;
+    int64_t count, length, stride;
+} cof_lines;
+
+/** Line i has the entries from starts[i] - starts[0] up to starts[i + 1] - starts[0]. */
+typedef struct cof_sparse_lines {
+    const float *values;
+    const int32_t *indices;
+    const int64_t *starts;
+    int64_t count;
+} cof_sparse_lines;
+
+/** Memory to bring into the cache during a product, for the next one. All zero: none. */
+typedef struct cof_ahead {
+    const void *start;
+    int64_t bytes;
+} cof_ahead;
+
+typedef struct cof_line_summary {
+    float lowest, highest; /**< both start from 0 */
+    double sum, squares;
+    int64_t missing;
+} cof_line_summary;
+
+/* The dense kernels run along the lines of the data, so no width wastes a lane. */
+typedef struct cof_dense_kernels {
+    /** out[i * out_stride + j] += (line i of x) . (line j of y). */
+    void (*dot)(cof_lines x, cof_lines y, float *out, int64_t out_stride, cof_ahead ahead);
+    /** (line j of out) += sum over i of weights[i][j] * (line i of x). `weights` has one line per
+     *  line of x, and its length is the number of lines of out. */
+    void (*combine)(cof_lines x, cof_lines weights, float *out, int64_t out_stride,
+                    cof_ahead ahead);
+    /** out[j * out_stride + i] = x[i][j]. */
+    void (*transpose)(cof_lines x, float *out, int64_t out_stride);
+    /** out = max(values * scale, floor), and 0 where a value is NaN. */
+    void (*clean)(const float *values, int64_t count, float scale, float floor, float *out);
+    /** Zero the values whose group is `hidden`. */
+    void (*hide)(float *values, int64_t count, const uint8_t *groups, uint8_t hidden);
+    /** Add `part` to `total`, or copy it if it is the first; then zero it. */
+    void (*drain)(float *part, int64_t count, bool first, float *total);
+    /** Add max(values * scale, floor) to the summary. */
+    void (*summarize)(const float *values, int64_t count, float scale, float floor,
+                      cof_line_summary *summary);
+} cof_dense_kernels;
+COF_DECLARE_KERNELS(cof_dense_kernels);
+
+/* The sparse kernels run along padded skinny rows, `stride` floats long. */
+typedef struct cof_sparse_kernels {
+    /** (row i of out) = sum over the entries of line i of value * (row `index` of skinny). */
+    void (*gather)(cof_sparse_lines x, const float *skinny, int stride, float *out);
+    /** (row `index` of out) += value * (row i of skinny), for each entry of each line i. */
+    void (*scatter)(cof_sparse_lines x, const float *skinny, int stride, float *out);
+    /** gram (width x stride) += the sum of r' r over the listed rows r of skinny; NULL lists the
+     *  first `count`. Only entries on and below the diagonal are right. */
+    void (*gram)(const float *skinny, int width, int stride, const int32_t *rows, int64_t count,
+                 float *gram);
+} cof_sparse_kernels;
+COF_DECLARE_KERNELS(cof_sparse_kernels);
+
+#endif

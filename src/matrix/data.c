@@ -1,0 +1,152 @@
+#include "matrix/data.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "kernels/products.h"
+#include "matrix/gaps.h"
+#include "matrix/view.h"
+
+#include <math.h>
+
+enum {
+    SHARDS = 64,
+    THREADED_SIZE = 1 << 16
+};
+
+int64_t cof_data_stored_count(const cof_data *data)
+{
+    if (!data->starts)
+        return data->rows * data->columns;
+    return data->starts[data->transposed ? data->columns : data->rows];
+}
+
+cof_data cof_data_transposed(const cof_data *data)
+{
+    cof_data other = *data;
+    other.rows = data->columns;
+    other.columns = data->rows;
+    other.of_rows = data->of_columns;
+    other.of_columns = data->of_rows;
+    other.transposed = !data->transposed;
+    return other;
+}
+
+/* A power of two that brings `largest` near 1, or 1 if sums of its squares fit float32 as it is. */
+static double scale_for(double largest, int largest_exponent)
+{
+    if (largest == 0 || isinf(largest) || (largest >= 0x1p-20 && largest <= 0x1p24))
+        return 1;
+    return ldexp(1, COF_MAX(-largest_exponent, COF_MIN(largest_exponent, -ilogb(largest))));
+}
+
+static void summarize(cof_data *data, const cof_job *job)
+{
+    const cof_dense_kernels *kernels = COF_KERNELS(cof_dense_kernels, job);
+    int64_t count = cof_data_stored_count(data);
+    int64_t length = data->transposed ? data->rows : data->columns;
+    bool contiguous = data->starts || data->stride == length;
+    int64_t pieces = contiguous ? count : count / length;
+    cof_line_summary parts[SHARDS] = {{0}};
+#pragma omp parallel for num_threads(job->threads) if (count > THREADED_SIZE)
+    for (int shard = 0; shard < SHARDS; shard++) {
+        int64_t first = pieces * shard / SHARDS, end = pieces * (shard + 1) / SHARDS;
+        if (contiguous)
+            kernels->summarize(data->values + first, end - first, data->scale, data->floor,
+                               &parts[shard]);
+        else
+            for (int64_t line = first; line < end; line++)
+                kernels->summarize(data->values + line * data->stride, length, data->scale,
+                                   data->floor, &parts[shard]);
+    }
+    data->lowest = data->highest = data->sum = data->squares = 0;
+    data->missing_count = 0;
+    for (int shard = 0; shard < SHARDS; shard++) {
+        data->lowest = COF_MIN(data->lowest, parts[shard].lowest);
+        data->highest = COF_MAX(data->highest, parts[shard].highest);
+        data->sum += parts[shard].sum;
+        data->squares += parts[shard].squares;
+        data->missing_count += parts[shard].missing;
+    }
+}
+
+static cof_status finish_opening(cof_data *data, bool clip_negative, cof_pool *pool,
+                                 const cof_job *job, cof_error *error)
+{
+    data->scale = 1;
+    data->floor = -INFINITY;
+    summarize(data, job);
+    bool clipped = clip_negative && data->lowest < 0 && !isinf(data->lowest);
+    data->scale = (float)scale_for(COF_MAX(data->highest, clipped ? 0 : -data->lowest), 126);
+    data->unit /= data->scale;
+    if (clipped)
+        data->floor = 0;
+    if (clipped || data->scale != 1)
+        summarize(data, job);
+    data->verbatim = !clipped && data->scale == 1 && data->missing_count == 0;
+    return data->missing_count > 0 ? cof_gaps_find(data, pool, job, error) : COF_OK;
+}
+
+static double value_with_offset(const cof_matrix *matrix, int64_t line, int64_t at, int64_t length)
+{
+    double value = cof_matrix_stored(matrix, line * length + at);
+    return matrix->offsets ? value + matrix->offsets[matrix->column_major ? line : at] : value;
+}
+
+/* Sparse values count as one line each. */
+static void narrow(const cof_matrix *matrix, int64_t lines, int64_t length, bool clip_negative,
+                   const cof_job *job, cof_data *data, float *values)
+{
+    double largest = 0, scale = 1;
+    do {
+#pragma omp parallel for num_threads(job->threads)                                                 \
+    reduction(max                                                                                  \
+              : largest) if (lines * length > THREADED_SIZE)
+        for (int64_t line = 0; line < lines; line++)
+            for (int64_t at = 0; at < length; at++) {
+                double value = value_with_offset(matrix, line, at, length);
+                if (clip_negative && value < 0 && !isinf(value))
+                    value = 0;
+                largest = COF_MAX(fabs(value), largest);
+                values[line * length + at] = (float)(value * scale);
+            }
+        data->unit = 1 / scale;
+        scale = scale_for(largest, 1020);
+    } while (scale * data->unit != 1);
+    data->values = values;
+}
+
+cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_negative,
+                         cof_pool *pool, const cof_job *job, cof_error *error)
+{
+    cof_status status = cof_matrix_check(matrix, error);
+    if (status != COF_OK)
+        return status;
+    bool by_column = matrix->column_major && !matrix->row_starts;
+    *data = (cof_data){.rows = matrix->rows,
+                       .columns = matrix->columns,
+                       .unit = 1,
+                       .values = matrix->values,
+                       .stride = by_column ? matrix->rows : matrix->columns,
+                       .starts = matrix->row_starts,
+                       .indices = matrix->column_indices,
+                       .transposed = by_column};
+    if (matrix->type != COF_FLOAT32 || matrix->offsets) {
+        int64_t count = cof_data_stored_count(data), length = data->starts ? 1 : data->stride;
+        float *values = COF_NEW(pool, float, count);
+        if (!values)
+            return COF_FAIL_MEMORY(error);
+        narrow(matrix, count / length, length, clip_negative, job, data, values);
+    }
+    return finish_opening(data, clip_negative, pool, job, error);
+}
+
+cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_pool *pool,
+                                const cof_job *job, cof_error *error)
+{
+    *data = (cof_data){.rows = matrix->rows,
+                       .columns = matrix->width,
+                       .unit = 1,
+                       .values = matrix->values,
+                       .stride = matrix->stride};
+    return finish_opening(data, false, pool, job, error);
+}

@@ -1,0 +1,63 @@
+/* The data as every factor model sees it: dense or sparse float32, with or without missing
+ * entries. Products with it are in matrix/pass.h, and its gaps in matrix/gaps.h.
+ *
+ * A cof_data owns nothing and is never changed by a product, so it can be copied and shared between
+ * threads. It lives as long as the caller's matrix and the pool that it was opened with. */
+#ifndef COF_MATRIX_DATA_H
+#define COF_MATRIX_DATA_H
+
+#include "cofactor/matrix.h"
+#include "matrix/skinny.h"
+
+/** Where the entries are missing, along one direction. */
+typedef struct cof_gaps {
+    /** Lines that lack the same entries share a pattern, numbered from the most common. */
+    int64_t pattern_count;
+    const int32_t *pattern_of; /**< NULL when no entry is NaN */
+    const int64_t *starts;     /**< of each pattern in `steps` */
+    const int32_t *sizes;      /**< missing entries per pattern */
+    const uint8_t *steps;      /**< distances between missing entries */
+    const uint8_t *group_of;   /**< NULL unless entries are hidden; see cof_data_hide() */
+} cof_gaps;
+
+typedef struct cof_data {
+    int64_t rows, columns;
+    /** The caller's values are `unit` times those that products see and that the figures below
+     *  describe. It is a power of two, and 1 unless the values are too large or small for float32.
+     */
+    double unit;
+    /** Over the observed entries. The extremes include 0. If either is infinite, so is some entry,
+     *  and the data must not be used. */
+    double lowest, highest, sum, squares;
+    int64_t missing_count;
+
+    /* Storage: lines of floats, which are the rows unless `transposed`. */
+    const float *values;
+    int64_t stride;         /**< dense only */
+    const int64_t *starts;  /**< NULL when dense */
+    const int32_t *indices; /**< of sparse entries, within their line */
+    bool transposed;
+
+    /* Unless `verbatim`, products see max(stored * scale, floor), and 0 for a missing entry. */
+    bool verbatim;
+    float scale, floor;
+    cof_gaps of_rows, of_columns;
+    int group_count;
+} cof_data;
+
+/** Borrow float32 values in either order, or narrow others into `pool`. Checks the matrix's
+ *  structure and reads it once; three times if entries are missing. */
+cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_negative,
+                         cof_pool *pool, const cof_job *job, cof_error *error);
+
+/** Borrow a skinny matrix as data. NaN is a missing entry here too. */
+cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_pool *pool,
+                                const cof_job *job, cof_error *error);
+
+/** Rows for columns, in the same memory. */
+cof_data cof_data_transposed(const cof_data *data);
+
+/** How many entries are stored: all of them, when the data is dense. */
+int64_t cof_data_stored_count(const cof_data *data);
+
+#endif

@@ -1,0 +1,287 @@
+#include "matrix/gaps.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A step is one byte, or this byte and then four more. */
+enum {
+    LONG_STEP = 255
+};
+
+/* One direction while its patterns are being found. */
+typedef struct census {
+    int64_t lines;
+    uint64_t *hashes; /* the sum of a hash of each missing position: equal for equal patterns */
+    int32_t *counts;
+    /* Only the first line of each pattern writes its steps, and has a cursor. */
+    uint8_t **cursors;
+    int32_t *previous;
+} census;
+
+typedef struct ranked {
+    uint64_t key;
+    int32_t line;
+} ranked;
+
+static int by_key_then_line(const void *first, const void *second)
+{
+    const ranked *a = first, *b = second;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->line - b->line;
+}
+
+static int64_t list_nan(const cof_data *data, int64_t line, int64_t length, int32_t *positions)
+{
+    int64_t count = 0;
+    if (data->starts) {
+        for (int64_t at = data->starts[line]; at < data->starts[line + 1]; at++)
+            if (isnan(data->values[at]))
+                positions[count++] = data->indices[at];
+        return count;
+    }
+    const float *values = data->values + line * data->stride;
+    for (int64_t at = 0; at < length; at++) {
+        positions[count] = (int32_t)at;
+        count += isnan(values[at]) != 0;
+    }
+    return count;
+}
+
+static census new_census(int64_t lines, cof_pool *scratch)
+{
+    return (census){lines, COF_NEW(scratch, uint64_t, lines), COF_NEW(scratch, int32_t, lines),
+                    COF_NEW(scratch, uint8_t *, lines), COF_NEW(scratch, int32_t, lines)};
+}
+
+static void tally(census *of, int64_t line, int64_t position)
+{
+    of->hashes[line] += cof_mix((uint64_t)position + 0x9e3779b97f4a7c15U);
+    of->counts[line]++;
+}
+
+static inline void record(census *of, int64_t line, int32_t position)
+{
+    uint8_t *cursor = of->cursors[line];
+    if (!cursor)
+        return;
+    int32_t step = position - of->previous[line];
+    of->previous[line] = position;
+    *cursor++ = (uint8_t)COF_MIN(step, LONG_STEP);
+    if (step >= LONG_STEP) {
+        memcpy(cursor, &step, sizeof step);
+        cursor += sizeof step;
+    }
+    of->cursors[line] = cursor;
+}
+
+/* Number the patterns, and make room for their steps. */
+static bool lay_out(census *of, int64_t length, cof_gaps *gaps, cof_pool *pool, cof_pool *scratch)
+{
+    ranked *lines = COF_NEW(scratch, ranked, of->lines),
+           *runs = COF_NEW(scratch, ranked, of->lines);
+    if (scratch->failed)
+        return false;
+    for (int32_t line = 0; line < of->lines; line++)
+        lines[line] = (ranked){of->hashes[line], line};
+    qsort(lines, (size_t)of->lines, sizeof *lines, by_key_then_line);
+    int64_t count = 0;
+    for (int32_t at = 0; at < of->lines; at++) {
+        if (at == 0 || lines[at].key != lines[at - 1].key)
+            runs[count++] = (ranked){(uint64_t)of->lines, at};
+        runs[count - 1].key--; /* the lines of other patterns, so that common ones sort first */
+    }
+    qsort(runs, (size_t)count, sizeof *runs, by_key_then_line);
+
+    int32_t *pattern_of = COF_NEW(pool, int32_t, of->lines), *sizes = COF_NEW(pool, int32_t, count);
+    int64_t *starts = COF_NEW(pool, int64_t, count + 1);
+    if (pool->failed)
+        return false;
+    for (int32_t pattern = 0; pattern < count; pattern++) {
+        const ranked *members = lines + runs[pattern].line;
+        for (int64_t at = 0; at < of->lines - (int64_t)runs[pattern].key; at++)
+            pattern_of[members[at].line] = pattern;
+        int64_t size = sizes[pattern] = of->counts[members->line];
+        starts[pattern + 1] = starts[pattern] + size + 4 * COF_MIN(size, length / LONG_STEP);
+    }
+    uint8_t *steps = COF_NEW(pool, uint8_t, starts[count]);
+    for (int64_t pattern = 0; steps && pattern < count; pattern++)
+        of->cursors[lines[runs[pattern].line].line] = steps + starts[pattern];
+    *gaps = (cof_gaps){count, pattern_of, starts, sizes, steps, NULL};
+    return steps != NULL;
+}
+
+/* `along` describes the stored lines, and `across` the positions within them. */
+static void read_gaps(const cof_data *data, bool recording, census *along, census *across,
+                      int32_t *positions, const cof_job *job)
+{
+#pragma omp parallel for num_threads(job->threads) if (cof_data_stored_count(data) > 1 << 16)
+    for (int direction = 0; direction < 2; direction++) {
+        int32_t *listed = positions + direction * (across->lines + 1);
+        for (int32_t line = 0; line < along->lines; line++) {
+            int64_t count = list_nan(data, line, across->lines, listed);
+            for (int64_t n = 0; n < count; n++)
+                if (recording && direction == 0)
+                    record(along, line, listed[n]);
+                else if (recording)
+                    record(across, listed[n], line);
+                else if (direction == 0)
+                    tally(along, line, listed[n]);
+                else
+                    tally(across, listed[n], line);
+        }
+    }
+}
+
+cof_status cof_gaps_find(cof_data *data, cof_pool *pool, const cof_job *job, cof_error *error)
+{
+    cof_pool scratch = {0};
+    census rows = new_census(data->rows, &scratch), columns = new_census(data->columns, &scratch);
+    census *along = data->transposed ? &columns : &rows;
+    census *across = data->transposed ? &rows : &columns;
+    int32_t *positions = COF_NEW(&scratch, int32_t, 2 * (across->lines + 1));
+    bool enough = !scratch.failed;
+    if (enough) {
+        read_gaps(data, false, along, across, positions, job);
+        enough = lay_out(&rows, data->columns, &data->of_rows, pool, &scratch) &&
+                 lay_out(&columns, data->rows, &data->of_columns, pool, &scratch);
+    }
+    if (enough)
+        read_gaps(data, true, along, across, positions, job);
+    cof_pool_free(&scratch);
+    return enough ? COF_OK : COF_FAIL_MEMORY(error);
+}
+
+static uint8_t *deal(int64_t count, int group_count, int shift, cof_random random, cof_pool *pool)
+{
+    uint8_t *groups = COF_NEW(pool, uint8_t, count);
+    for (int64_t i = 0; groups && i < count; i++) {
+        int64_t other = cof_random_below(&random, i + 1);
+        groups[i] = groups[other];
+        groups[other] = (uint8_t)((i + shift) % group_count);
+    }
+    return groups;
+}
+
+/* Take one stored line's hidden entries out of the sums. */
+static void subtract_hidden(const cof_data *data, int64_t line, double sums[3])
+{
+    const cof_gaps *along = data->transposed ? &data->of_columns : &data->of_rows;
+    const cof_gaps *across = data->transposed ? &data->of_rows : &data->of_columns;
+    int64_t first = data->starts ? data->starts[line] : line * data->stride;
+    int64_t count = data->starts       ? data->starts[line + 1] - first
+                    : data->transposed ? data->rows
+                                       : data->columns;
+    for (int64_t n = 0; n < count; n++) {
+        if (across->group_of[data->starts ? data->indices[first + n] : n] != along->group_of[line])
+            continue;
+        double value = data->values[first + n] * data->scale;
+        if (isnan(value)) {
+            sums[2]--;
+            continue;
+        }
+        value = COF_MAX(value, data->floor);
+        sums[0] -= value;
+        sums[1] -= value * value;
+    }
+}
+
+cof_status cof_data_hide(cof_data *data, int group_count, int fold, uint64_t seed, cof_pool *pool,
+                         const cof_job *job, cof_error *error)
+{
+    enum {
+        SHARDS = 64
+    };
+    data->of_rows.group_of = deal(data->rows, group_count, 0, cof_random_stream(seed, 0), pool);
+    data->of_columns.group_of =
+        deal(data->columns, group_count, fold, cof_random_stream(seed, 1), pool);
+    if (!data->of_rows.group_of || !data->of_columns.group_of)
+        return COF_FAIL_MEMORY(error);
+    data->group_count = group_count;
+    data->verbatim = false;
+
+    int64_t lines = data->transposed ? data->columns : data->rows, rows_in[UINT8_MAX] = {0};
+    double changes[SHARDS][3] = {{0}};
+#pragma omp parallel for num_threads(job->threads)
+    for (int shard = 0; shard < SHARDS; shard++)
+        for (int64_t line = lines * shard / SHARDS; line < lines * (shard + 1) / SHARDS; line++)
+            subtract_hidden(data, line, changes[shard]);
+    for (int shard = 0; shard < SHARDS; shard++) {
+        data->sum += changes[shard][0];
+        data->squares += changes[shard][1];
+        data->missing_count += (int64_t)changes[shard][2];
+    }
+    data->squares = COF_MAX(data->squares, 0);
+    for (int64_t row = 0; row < data->rows; row++)
+        rows_in[data->of_rows.group_of[row]]++;
+    for (int64_t column = 0; column < data->columns; column++)
+        data->missing_count += rows_in[data->of_columns.group_of[column]];
+    return COF_OK;
+}
+
+int64_t cof_gaps_pattern_count(const cof_data *data)
+{
+    return COF_MAX(1, data->of_rows.pattern_count) * COF_MAX(1, data->group_count);
+}
+
+int64_t cof_gaps_pattern(const cof_data *data, int64_t row)
+{
+    const cof_gaps *gaps = &data->of_rows;
+    int64_t pattern = gaps->pattern_of ? gaps->pattern_of[row] : 0;
+    return gaps->group_of ? pattern * data->group_count + gaps->group_of[row] : pattern;
+}
+
+static int64_t decode(const cof_gaps *gaps, int64_t pattern, int32_t *columns)
+{
+    if (!gaps->pattern_of)
+        return 0;
+    const uint8_t *cursor = gaps->steps + gaps->starts[pattern];
+    int32_t column = 0, count = gaps->sizes[pattern];
+    for (int32_t n = 0; n < count; n++) {
+        int32_t step = *cursor++;
+        if (__builtin_expect(step == LONG_STEP, 0)) {
+            memcpy(&step, cursor, sizeof step);
+            cursor += sizeof step;
+        }
+        columns[n] = column += step;
+    }
+    return count;
+}
+
+/* Given a mark for each column, list the columns whose mark is `wanted`, in the same memory. */
+static int64_t list_marked(int32_t *columns, int64_t length, int32_t wanted)
+{
+    int64_t count = 0;
+    for (int32_t column = 0; column < length; column++) {
+        bool listed = columns[column] == wanted;
+        columns[count] = column;
+        count += listed;
+    }
+    return count;
+}
+
+int64_t cof_gaps_list(const cof_data *data, int64_t pattern, int32_t *columns)
+{
+    if (!data->of_rows.group_of)
+        return decode(&data->of_rows, pattern, columns);
+    int32_t group = (int32_t)(pattern % data->group_count);
+    /* From the end, so that no mark overwrites an entry of the list that is still to be read. */
+    int64_t left = decode(&data->of_rows, pattern / data->group_count, columns);
+    for (int64_t column = data->columns - 1; column >= 0; column--) {
+        bool absent = left > 0 && columns[left - 1] == column;
+        left -= absent;
+        columns[column] = absent ? group : data->of_columns.group_of[column];
+    }
+    return list_marked(columns, data->columns, group);
+}
+
+int64_t cof_gaps_complement(const int32_t *listed, int64_t count, int64_t columns, int32_t *others)
+{
+    memset(others, 0, (size_t)columns * sizeof *others);
+    for (int64_t n = 0; n < count; n++)
+        others[listed[n]] = 1;
+    return list_marked(others, columns, 0);
+}

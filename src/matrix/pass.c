@@ -1,0 +1,316 @@
+#include "matrix/pass.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "kernels/products.h"
+
+#include <omp.h>
+#include <string.h>
+
+/* The rows are cut into shards by the data's shape alone, and the shards' sums are added in order.
+ * A shard is read in blocks that fit the cache. */
+enum {
+    MOST_SHARDS = 256,
+    SHARD_WORK = 1 << 19,     /* multiplications that pay for waking a thread */
+    DENSE_SHARD_ROWS = 192,   /* rows that pay for adding up a shard's sums */
+    SPARSE_SHARD_FILL = 16,   /* the same, in entries per column */
+    BLOCK_ENTRIES = 48 << 10, /* fill part of the second-level cache */
+    BLOCK_MULTIPLE = 16,
+    MOST_BLOCK_ROWS = 256,
+    LINE = 16 /* floats in a cache line */
+};
+
+typedef struct worker {
+    float *cleaned;  /* the block as products see it */
+    float *products; /* block rows x stride */
+    float *turned;   /* width x block rows */
+    float *sums;     /* this shard's part */
+} worker;
+
+/* Dense kernels want the skinny matrix that lies along the stored lines turned, with one line per
+ * column. With rows as lines those are `right` and `sums`; with columns, a block of `left`. */
+struct cof_passes {
+    cof_data data;
+    cof_job *job;
+    const cof_dense_kernels *dense;
+    const cof_sparse_kernels *sparse;
+    int width, stride, shards, threads;
+    int64_t block_rows, block_entries, turned_stride, sums_size;
+    int64_t bounds[MOST_SHARDS + 1];
+    float *turned_right, *turned_sums;
+    worker *workers;
+};
+
+typedef struct block {
+    int64_t first, rows;
+    cof_lines dense;
+    cof_sparse_lines sparse;
+    cof_ahead ahead[2]; /* the next block, shared out between the two products */
+} block;
+
+bool cof_passes_need_transpose(const cof_data *data)
+{
+    return data->starts ? data->transposed : data->columns > data->rows;
+}
+
+static bool rows_are_dense_lines(const cof_data *data)
+{
+    return !data->starts && !data->transposed;
+}
+
+/* An odd number of cache lines, so that lines do not compete for the same cache sets. */
+static int64_t spread_stride(int64_t length)
+{
+    return (cof_divide_up(length, LINE) | 1) * LINE;
+}
+
+static void cut_shards(cof_passes *passes)
+{
+    const cof_data *data = &passes->data;
+    int64_t entries = cof_data_stored_count(data);
+    int64_t affordable =
+        data->starts ? entries / data->columns / SPARSE_SHARD_FILL : data->rows / DENSE_SHARD_ROWS;
+    int64_t work = (entries * (data->starts ? 4 : 1) + data->rows * 64) * passes->stride;
+    int64_t most = COF_MIN(COF_MIN(work / SHARD_WORK, COF_MAX(affordable, 2)), MOST_SHARDS);
+    passes->shards = 1;
+    while (2 * passes->shards <= most)
+        passes->shards *= 2;
+    int64_t row = 0;
+    for (int shard = 1; shard < passes->shards; shard++) {
+        if (data->starts)
+            while (row < data->rows &&
+                   data->starts[row] + row < (entries + data->rows) / passes->shards * shard)
+                row++;
+        else
+            row = data->rows * shard / passes->shards / BLOCK_MULTIPLE * BLOCK_MULTIPLE;
+        passes->bounds[shard] = row;
+    }
+    passes->bounds[passes->shards] = data->rows;
+}
+
+static void size_blocks(cof_passes *passes)
+{
+    const cof_data *data = &passes->data;
+    if (data->starts) {
+        passes->block_rows = MOST_BLOCK_ROWS;
+        passes->block_entries = COF_MAX(BLOCK_ENTRIES, data->columns);
+        return;
+    }
+    /* Short runs of a stored line are slow to fetch, and so is `right` when blocks are thin. */
+    int64_t fewest = data->transposed ? MOST_BLOCK_ROWS : 2 * BLOCK_MULTIPLE;
+    int64_t rows = COF_MAX(BLOCK_ENTRIES / data->columns, passes->width);
+    rows = cof_round_up(COF_MIN(COF_MAX(rows, fewest), MOST_BLOCK_ROWS), BLOCK_MULTIPLE);
+    passes->block_rows = COF_MIN(rows, cof_round_up(data->rows, BLOCK_MULTIPLE));
+    passes->block_entries = data->transposed ? spread_stride(passes->block_rows) * data->columns
+                                             : passes->block_rows * spread_stride(data->columns);
+}
+
+cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_pool *pool)
+{
+    cof_passes *passes = COF_NEW(pool, cof_passes, 1);
+    if (!passes)
+        return NULL;
+    *passes = (cof_passes){.data = *data,
+                           .job = job,
+                           .dense = COF_KERNELS(cof_dense_kernels, job),
+                           .sparse = COF_KERNELS(cof_sparse_kernels, job),
+                           .width = width,
+                           .stride = cof_skinny_stride(width)};
+    cut_shards(passes);
+    size_blocks(passes);
+    passes->threads = COF_MIN(job->threads, passes->shards);
+    passes->turned_stride = spread_stride(data->transposed ? passes->block_rows : data->columns);
+    passes->sums_size = data->columns * passes->stride;
+    if (rows_are_dense_lines(data)) {
+        passes->sums_size = width * passes->turned_stride;
+        passes->turned_right = COF_NEW(pool, float, passes->sums_size);
+        passes->turned_sums = COF_NEW(pool, float, passes->sums_size);
+    }
+    passes->workers = COF_NEW(pool, worker, passes->threads);
+    for (int thread = 0; passes->workers && thread < passes->threads; thread++)
+        passes->workers[thread] = (worker){
+            .cleaned = COF_NEW(pool, float, data->verbatim ? 0 : passes->block_entries),
+            .products = COF_NEW(pool, float, passes->block_rows * passes->stride),
+            .turned = COF_NEW(pool, float, data->transposed ? width * passes->turned_stride : 0),
+            .sums = COF_NEW(pool, float, passes->sums_size)};
+    return pool->failed ? NULL : passes;
+}
+
+static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, float *cleaned)
+{
+    const cof_data *data = &passes->data;
+    const int64_t *starts = data->starts + first;
+    int64_t rows = 1;
+    while (rows < COF_MIN(passes->block_rows, end - first) &&
+           starts[rows + 1] - starts[0] <= passes->block_entries)
+        rows++;
+    cof_sparse_lines lines = {data->values + starts[0], data->indices + starts[0], starts, rows};
+    if (!data->verbatim) {
+        passes->dense->clean(lines.values, starts[rows] - starts[0], data->scale, data->floor,
+                             cleaned);
+        lines.values = cleaned;
+    }
+    const uint8_t *group_of = data->of_columns.group_of;
+    for (int64_t row = 0; group_of && row < rows; row++) {
+        uint8_t group = data->of_rows.group_of[first + row];
+        for (int64_t at = starts[row] - starts[0], stop = starts[row + 1] - starts[0]; at < stop;
+             at++)
+            cleaned[at] *= (float)(group_of[lines.indices[at]] != group);
+    }
+    return (block){.first = first, .rows = rows, .sparse = lines};
+}
+
+static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t first,
+                             float *cleaned)
+{
+    const cof_data *data = &passes->data;
+    int64_t stride = spread_stride(lines.length);
+    for (int64_t line = 0; line < lines.count; line++) {
+        float *target = cleaned + line * stride;
+        passes->dense->clean(lines.values + line * lines.stride, lines.length, data->scale,
+                             data->floor, target);
+        if (data->of_rows.group_of) {
+            const uint8_t *of_rows = data->of_rows.group_of + first;
+            const uint8_t *of_columns = data->of_columns.group_of;
+            passes->dense->hide(target, lines.length, data->transposed ? of_rows : of_columns,
+                                (data->transposed ? of_columns : of_rows)[line]);
+        }
+    }
+    return (cof_lines){cleaned, lines.count, lines.length, stride};
+}
+
+static block load_dense(const cof_passes *passes, int64_t first, int64_t end, float *cleaned)
+{
+    const cof_data *data = &passes->data;
+    block loaded = {.first = first, .rows = COF_MIN(passes->block_rows, end - first)};
+    if (data->transposed) {
+        loaded.dense = (cof_lines){data->values + first, data->columns, loaded.rows, data->stride};
+    } else {
+        loaded.dense = (cof_lines){data->values + first * data->stride, loaded.rows, data->columns,
+                                   data->stride};
+        int64_t half = COF_MIN(passes->block_rows, end - first - loaded.rows) * data->stride / 2;
+        const float *next = loaded.dense.values + (half > 0 ? loaded.rows * data->stride : 0);
+        loaded.ahead[0] = (cof_ahead){next, half * (int64_t)sizeof(float)};
+        loaded.ahead[1] = (cof_ahead){next + half, loaded.ahead[0].bytes};
+    }
+    if (!data->verbatim)
+        loaded.dense = clean_dense(passes, loaded.dense, first, cleaned);
+    return loaded;
+}
+
+static cof_lines lines_of(const cof_skinny *matrix)
+{
+    return (cof_lines){matrix->values, matrix->rows, matrix->width, matrix->stride};
+}
+
+static void multiply_block(const cof_passes *passes, const block *loaded, const cof_skinny *right,
+                           float *turned, const cof_skinny *products)
+{
+    const cof_data *data = &passes->data;
+    int64_t stride = passes->turned_stride;
+    if (data->starts) {
+        passes->sparse->gather(loaded->sparse, right->values, passes->stride, products->values);
+    } else if (data->transposed) {
+        memset(turned, 0, (size_t)(passes->width * stride) * sizeof *turned);
+        passes->dense->combine(loaded->dense, lines_of(right), turned, stride, loaded->ahead[0]);
+        passes->dense->transpose((cof_lines){turned, passes->width, loaded->rows, stride},
+                                 products->values, products->stride);
+    } else {
+        cof_skinny_clear(products);
+        passes->dense->dot(loaded->dense,
+                           (cof_lines){passes->turned_right, passes->width, data->columns, stride},
+                           products->values, products->stride, loaded->ahead[0]);
+    }
+}
+
+static void add_block(const cof_passes *passes, const block *loaded, const cof_skinny *left,
+                      const worker *mine)
+{
+    int64_t stride = passes->turned_stride;
+    if (passes->data.starts) {
+        passes->sparse->scatter(loaded->sparse, left->values, passes->stride, mine->sums);
+    } else if (passes->data.transposed) {
+        passes->dense->transpose(lines_of(left), mine->turned, stride);
+        passes->dense->dot(loaded->dense,
+                           (cof_lines){mine->turned, passes->width, loaded->rows, stride},
+                           mine->sums, passes->stride, loaded->ahead[1]);
+    } else {
+        passes->dense->combine(loaded->dense, lines_of(left), mine->sums, stride, loaded->ahead[1]);
+    }
+}
+
+static double run_shard(const cof_passes *passes, const cof_pass *pass, int shard, int thread)
+{
+    const worker *mine = &passes->workers[thread];
+    double total = 0;
+    for (int64_t first = passes->bounds[shard], end = passes->bounds[shard + 1]; first < end;) {
+        block loaded = passes->data.starts ? load_sparse(passes, first, end, mine->cleaned)
+                                           : load_dense(passes, first, end, mine->cleaned);
+        if (!pass->right || !pass->sums) {
+            loaded.ahead[0].bytes *= 2;
+            loaded.ahead[1] = loaded.ahead[0];
+        }
+        cof_skinny products = {mine->products, loaded.rows, passes->width, passes->stride};
+        cof_skinny left = pass->left ? cof_skinny_part(pass->left, first, loaded.rows) : products;
+        if (pass->right)
+            multiply_block(passes, &loaded, pass->right, mine->turned,
+                           pass->visit ? &products : &left);
+        if (pass->visit)
+            total += pass->visit(pass->context, &(cof_pass_block){thread, first, products});
+        if (pass->sums)
+            add_block(passes, &loaded, &left, mine);
+        first += loaded.rows;
+    }
+    return total;
+}
+
+double cof_passes_run(cof_passes *passes, const cof_pass *pass)
+{
+    bool turning = rows_are_dense_lines(&passes->data);
+    if (turning && pass->right)
+        passes->dense->transpose(lines_of(pass->right), passes->turned_right,
+                                 passes->turned_stride);
+    float *sums = !pass->sums ? NULL : turning ? passes->turned_sums : pass->sums->values;
+    double total = 0;
+#pragma omp parallel for ordered schedule(static, 1)                                               \
+    num_threads(passes->job->threads) if (passes->threads > 1)
+    for (int shard = 0; shard < passes->shards; shard++) {
+        int thread = omp_get_thread_num();
+        double part = 0;
+        if (cof_job_status(passes->job, NULL) == COF_OK)
+            part = run_shard(passes, pass, shard, thread);
+#pragma omp ordered
+        {
+            total += part;
+            if (sums)
+                passes->dense->drain(passes->workers[thread].sums, passes->sums_size, shard == 0,
+                                     sums);
+        }
+    }
+    if (turning && sums)
+        passes->dense->transpose(
+            (cof_lines){sums, passes->width, passes->data.columns, passes->turned_stride},
+            pass->sums->values, passes->stride);
+    return total;
+}
+
+void cof_passes_multiply(cof_passes *passes, bool transposed, const cof_skinny *right,
+                         const cof_skinny *product)
+{
+    cof_pass pass = transposed ? (cof_pass){.left = right, .sums = product}
+                               : (cof_pass){.right = right, .left = product};
+    cof_passes_run(passes, &pass);
+}
+
+cof_status cof_data_multiply(const cof_data *data, const cof_skinny *right, cof_job *job,
+                             const cof_skinny *product, cof_error *error)
+{
+    cof_pool pool = {0};
+    bool transposed = cof_passes_need_transpose(data);
+    cof_data oriented = transposed ? cof_data_transposed(data) : *data;
+    cof_passes *passes = cof_passes_new(&oriented, right->width, job, &pool);
+    if (passes)
+        cof_passes_multiply(passes, transposed, right, product);
+    cof_pool_free(&pool);
+    return passes ? cof_job_status(job, error) : COF_FAIL_MEMORY(error);
+}
