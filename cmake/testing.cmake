@@ -1,0 +1,24 @@
+enable_testing()
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB test_support CONFIGURE_DEPENDS tests/c/support/*.c)
+add_library(cofactor_test_support STATIC ${test_support})
+target_link_libraries(cofactor_test_support PUBLIC cofactor_static PkgConfig::CMOCKA)
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE cofactor_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# Built here too, so that the compiler's and the linter's checks cover them.
+file(GLOB drivers CONFIGURE_DEPENDS bench/*.c examples/*.c)
+foreach(source ${drivers})
+  get_filename_component(name ${source} NAME_WE)
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(folder ${folder} NAME)
+  add_executable(${folder}_${name} ${source})
+  target_link_libraries(${folder}_${name} PRIVATE cofactor_static)
+endforeach()
