@@ -27,8 +27,8 @@ on '\.py$' ruff check --quiet
 on '\.py$' ruff format --check
 on '^(bench|scripts)/.*\.py$' mypy
 python3 scripts/check_layers.py || status=1
-# Its count of the warnings that it hid in system headers is shown only beside a finding.
+# Only the findings are shown; `clang-tidy -p build FILE` adds the path that leads to each.
 # shellcheck disable=SC2016
 on '\.c$' -n 1 -P "${JOBS:-2}" sh -c \
-    'said=$(clang-tidy --quiet -p build "$0" 2>&1) || { echo "$said"; exit 1; }'
+    'said=$(clang-tidy --quiet -p build "$0" 2>&1) || { echo "$said" | grep -iA2 "error[: ]"; exit 1; }'
 exit $status
