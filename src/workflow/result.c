@@ -133,6 +133,22 @@ void cof_result_table(cof_result *result, const char *name, cof_csv_table table)
     cof_result_file(result, name, write_table, &table);
 }
 
+static cof_status write_map(const char *path, const void *map, cof_job *job, cof_error *error)
+{
+    cof_pool pool = {0};
+    cof_canvas canvas;
+    cof_status status = cof_map_draw(map, &canvas, &pool, job, error);
+    if (status == COF_OK)
+        status = cof_canvas_write_png(&canvas, path, error);
+    cof_pool_free(&pool);
+    return status;
+}
+
+void cof_result_map(cof_result *result, const char *name, const cof_map *map)
+{
+    cof_result_file(result, name, write_map, map);
+}
+
 static cof_status write_json(const char *path, const void *value,
                              __attribute__((unused)) cof_job *job, cof_error *error)
 {

@@ -21,6 +21,7 @@
 #include "io/csv_writer.h"
 #include "io/destination.h"
 #include "io/summary.h"
+#include "report/map.h"
 
 /** Must not move once started. */
 typedef struct cof_result {
@@ -54,6 +55,9 @@ void cof_result_options(cof_result *result, const char *format, ...);
 void cof_result_preprocessing(cof_result *result, const cof_preprocessing *preprocessing);
 
 void cof_result_table(cof_result *result, const char *name, cof_csv_table table);
+
+/** Draw a map as a PNG file. */
+void cof_result_map(cof_result *result, const char *name, const cof_map *map);
 
 /** Write a JSON file. Takes over `value`, which is NULL when building it failed. */
 void cof_result_json(cof_result *result, const char *name, json_t *value);
