@@ -11,7 +11,8 @@
 #include <zlib.h>
 
 enum {
-    CELLS_PER_BLOCK = 1 << 15
+    CELLS_PER_BLOCK = 1 << 14,
+    BLOCKS_PER_BATCH = 32
 };
 
 typedef struct buffer {
@@ -19,6 +20,13 @@ typedef struct buffer {
     char *bytes;
     size_t length, capacity;
 } buffer;
+
+/* Some rows, ready to be written. Aligned, since neighbours belong to different threads. */
+typedef struct block {
+    _Alignas(64) buffer text;
+    buffer packed;
+    uLong checksum;
+} block;
 
 /* Blocks are deflated apart and joined into one gzip member, which every reader accepts. */
 typedef struct sink {
@@ -145,7 +153,7 @@ static void put_cells(buffer *out, const cof_csv_columns *part, int64_t row)
     out->length = end - out->bytes;
 }
 
-static void format_block(buffer *out, cof_csv_table table, int64_t first, int64_t end)
+static void format_rows(buffer *out, cof_csv_table table, int64_t first, int64_t end)
 {
     out->length = 0;
     for (int i = 0; first == 0 && i < table.part_count; i++)
@@ -179,6 +187,28 @@ static void put_bytes(sink *out, const void *bytes, size_t length)
         out->failure = errno;
 }
 
+static void prepare_block(block *part, sink *out, cof_csv_table table, int64_t first, int64_t rows)
+{
+    int64_t end = COF_MIN(first + rows, table.rows);
+    format_rows(&part->text, table, first, end);
+    if (part->text.pool.failed ||
+        (out->compressed && !deflate_block(&part->text, &part->packed, end == table.rows)))
+        out->failure = ENOMEM;
+    else if (out->compressed)
+        part->checksum = crc32_z(0, (Bytef *)part->text.bytes, part->text.length);
+}
+
+static void put_blocks(sink *out, const block *parts, int count)
+{
+    for (const block *part = parts; part < parts + count; part++) {
+        const buffer *ready = out->compressed ? &part->packed : &part->text;
+        put_bytes(out, ready->bytes, ready->length);
+        out->checksum = crc32_combine(out->checksum, part->checksum, (z_off_t)part->text.length);
+        out->length += part->text.length;
+    }
+}
+
+/* While one thread writes a batch of blocks, the others prepare the next. */
 static void write_blocks(sink *out, cof_csv_table table, cof_job *job)
 {
     int64_t width = 1;
@@ -186,29 +216,26 @@ static void write_blocks(sink *out, cof_csv_table table, cof_job *job)
         width += COF_MAX(table.parts[i].count, 1);
     int64_t block_rows = cof_divide_up(CELLS_PER_BLOCK, width);
     int64_t blocks = COF_MAX(cof_divide_up(table.rows, block_rows), 1);
-#pragma omp parallel num_threads(COF_MIN(job->threads, blocks))
-    {
-        buffer text = {0}, packed = {0};
-#pragma omp for ordered schedule(static, 1)
-        for (int64_t block = 0; block < blocks; block++) {
-            if (out->failure || !cof_job_continues(job, "writing", (double)block / blocks))
-                continue;
-            int64_t first = block * block_rows;
-            format_block(&text, table, first, COF_MIN(first + block_rows, table.rows));
-            if (text.pool.failed ||
-                (out->compressed && !deflate_block(&text, &packed, block == blocks - 1)))
-                out->failure = ENOMEM;
-            uLong checksum = out->compressed ? crc32_z(0, (Bytef *)text.bytes, text.length) : 0;
-            const buffer *ready = out->compressed ? &packed : &text;
-#pragma omp ordered
-            {
-                put_bytes(out, ready->bytes, ready->length);
-                out->checksum = crc32_combine(out->checksum, checksum, (z_off_t)text.length);
-                out->length += text.length;
-            }
-        }
-        cof_pool_free(&text.pool);
-        cof_pool_free(&packed.pool);
+    block batches[2][BLOCKS_PER_BATCH] = {0};
+    int turn = 0, waiting = 0;
+    for (int64_t first = 0; first < blocks && !out->failure &&
+                            cof_job_continues(job, "writing", (double)first / (double)blocks);
+         first += BLOCKS_PER_BATCH) {
+        int count = (int)COF_MIN(BLOCKS_PER_BATCH, blocks - first);
+#pragma omp parallel for num_threads(job->threads) schedule(dynamic) if (blocks > 1)
+        for (int task = -1; task < count; task++)
+            if (task < 0)
+                put_blocks(out, batches[!turn], waiting);
+            else
+                prepare_block(&batches[turn][task], out, table, (first + task) * block_rows,
+                              block_rows);
+        turn = !turn;
+        waiting = count;
+    }
+    put_blocks(out, batches[!turn], waiting);
+    for (int i = 0; i < 2 * BLOCKS_PER_BATCH; i++) {
+        cof_pool_free(&batches[i % 2][i / 2].text.pool);
+        cof_pool_free(&batches[i % 2][i / 2].packed.pool);
     }
 }
 

@@ -115,11 +115,11 @@ TEST(formulas_stay_text_and_come_back_unchanged)
 
 TEST(threads_and_compression_keep_the_text)
 {
-    cof_csv_table table = COF_CSV_TABLE(100000, {"row", .row_numbers = true});
+    cof_csv_table table = COF_CSV_TABLE(600000, {"row", .row_numbers = true});
     write_table("one.csv", table, 1);
     write_table("many.csv.gz", table, 3);
     char *plain = strdup(scratch_read("one.csv"));
-    assert_string_equal(strrchr(plain, '9'), "9\n100000\n");
+    assert_string_equal(strrchr(plain, '9'), "9\n600000\n");
     assert_true(strcmp(plain, scratch_read("many.csv.gz")) == 0);
     free(plain);
 }

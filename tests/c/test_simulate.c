@@ -103,7 +103,7 @@ TEST(the_seed_alone_decides_the_data)
         size_t bytes = sizeof(float) * 2500 * 50;
         assert_memory_equal(made[0]->data.values, made[1]->data.values, bytes);
         assert_memory_not_equal(made[0]->data.values, made[2]->data.values, bytes);
-        for (int i = 0; i < COF_LENGTH(made); i++)
+        for (int i = 0; i < 3; i++)
             cof_simulation_free(made[i]);
     }
 }
