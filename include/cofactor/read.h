@@ -10,30 +10,48 @@ typedef enum cof_header {
     COF_HEADER_NO
 } cof_header;
 
+/** The decimal mark. When it is given, the other mark may group thousands. */
+typedef enum cof_decimal {
+    COF_DECIMAL_DETECT,
+    COF_DECIMAL_POINT,
+    COF_DECIMAL_COMMA
+} cof_decimal;
+
 typedef struct cof_read_options {
     size_t size;
     bool transpose;
+    const char *const *transposed_files; /**< paths or names to transpose, ended by NULL */
     cof_header header;
+    cof_decimal decimal;
     const char *encoding;       /**< an iconv name; NULL is UTF-8 */
     const char *id_column;      /**< NULL: found by name and content */
     const char *section_column; /**< the column that names each row's section */
-    const char *label_column;   /**< for cof_read_labels(); NULL: found by name */
-    const char *const *drop;    /**< columns to leave out, ended by NULL */
-    const char *coordinates;    /**< a file that holds the coordinates */
+    /** For cof_read_labels(), NULL finds it by name. cof_read() gives labels only when it is set.
+     */
+    const char *label_column;
+    const char *const *drop; /**< names or comma-separated lists to leave out, ended by NULL */
+    const char *coordinates; /**< a file that holds the coordinates */
+    /** The file is a table of a result folder: it is read as float64, with nothing guessed and
+     *  nothing said. For loadings.csv, `id_column` is "feature" and `section_column` is "view". */
+    bool result_table;
 } cof_read_options;
 
 /** One table as it was read. Parts that the file lacks are NULL. */
 typedef struct cof_dataset {
     const char *path;
     const char *name; /**< after the file, or the modality inside it */
+    /** float32 (with offsets, where a feature varies little around a large value), or float64 when
+     *  that cannot hold the values. A transposed dense file gives a column-major matrix. */
     cof_matrix matrix;
     const char *const *features; /**< one distinct name per column; never NULL */
     const char *const *ids;
     const int64_t *lines; /**< each row's line in a text file, for messages */
-    cof_points points;    /**< `count` is 0 without coordinates */
+    cof_points points;    /**< `count` is 0 without coordinates; `sections` is set even then */
     const char *const *section_names;
     int section_count;
     const char *const *labels; /**< per row; a missing label is NULL */
+    const char *format;        /**< such as "table" or "h5ad" */
+    double sum;                /**< of the file's values, before they were rounded to float32 */
 } cof_dataset;
 
 COF_EXPORT void cof_read_options_init(cof_read_options *options);
@@ -43,9 +61,13 @@ COF_API cof_status cof_read(const char *path, const cof_read_options *options, c
                             cof_dataset **dataset, cof_error *error);
 
 /** Read one label per row, with the ids or coordinates that go with it. The matrix has no columns.
- */
+ *  The options that shape a data table (transpose, drop, coordinates, header) are not used. */
 COF_API cof_status cof_read_labels(const char *path, const cof_read_options *options,
                                    const cof_run *run, cof_dataset **dataset, cof_error *error);
+
+/** Whether a mask's label keeps its row: all do but a missing one, 0, false, no, off, out, outside
+ *  and background. */
+COF_API bool cof_label_keeps(const char *label);
 
 COF_EXPORT void cof_dataset_free(cof_dataset *dataset);
 

@@ -1,0 +1,184 @@
+#include "io/values.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    SAMPLE_VALUES = 1 << 18,
+    SAMPLE_LINES = 16,
+    VALUES_PER_THREAD = 1 << 15
+};
+
+static bool out_of_range(double value)
+{
+    double size = fabs(value);
+    return (size > FLT_MAX) | ((size < FLT_MIN) & (size > 0));
+}
+
+/* The offset for a feature whose variation float32 would keep to less than four digits, else 0. */
+static double offset_for(const double *values, int64_t count, int64_t stride)
+{
+    double low = INFINITY, high = -INFINITY;
+    bool exact = true;
+    for (int64_t i = 0; i < count; i++) {
+        double value = values[i * stride];
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+        if (high - low >= fabs(low) / 1024 && high > low)
+            return 0;
+        exact &= isnan(value) || (float)value == value;
+    }
+    return high > low && !exact ? low : 0;
+}
+
+/* Whether all fit. A value far from its offset does not: 0 would come back as something else. */
+static bool narrow_line(const cof_values *values, const double *line, int64_t count, float *target)
+{
+    int misfits = values->kind == COF_LINES_ARE_FEATURES && offset_for(line, count, 1) != 0;
+    for (int64_t i = 0; i < count && !values->offsets; i++) {
+        misfits |= out_of_range(line[i]);
+        target[i] = (float)line[i];
+    }
+    for (int64_t i = 0; i < count && values->offsets; i++) {
+        double offset = values->offsets[i], rest = line[i] - offset;
+        misfits |= out_of_range(rest) | ((offset != 0) & (fabs(rest) > fabs(offset) / 2));
+        target[i] = (float)rest;
+    }
+    return !misfits;
+}
+
+static bool narrow_lines(const cof_values *values, const double *lines, int64_t count,
+                         int64_t stride, float *target, int threads)
+{
+    if (values->kind == COF_LINES_ARE_ENTRIES && stride == 1)
+        return narrow_line(values, lines, count, target);
+    bool fit = true;
+    threads = (int)COF_MIN(threads, 1 + count * values->width / VALUES_PER_THREAD);
+#pragma omp parallel for num_threads(threads) reduction(&& : fit)
+    for (int64_t i = 0; i < count; i++)
+        fit = narrow_line(values, lines + i * stride, values->width, target + i * values->width) &&
+              fit;
+    return fit;
+}
+
+static cof_status try_narrowing(cof_values *values, cof_error *error)
+{
+    const double *sample = values->data;
+    for (int64_t i = 0; i < values->width && values->kind == COF_LINES_ARE_ROWS; i++) {
+        double offset = offset_for(sample + i, values->lines, values->width);
+        if (offset != 0 && !values->offsets)
+            values->offsets = COF_NEW(values->pool, double, values->width);
+        if (values->offsets)
+            values->offsets[i] = offset;
+    }
+    float *narrow = COF_NEW(values->pool, float, values->lines * values->width);
+    if (values->pool->failed)
+        return COF_FAIL_MEMORY(error);
+    values->narrow = narrow_lines(values, sample, values->lines, values->width, narrow, 1);
+    values->keep_double = !values->narrow;
+    cof_pool_release(values->pool, values->narrow ? (const void *)sample : narrow);
+    if (values->narrow) {
+        values->data = narrow;
+        values->room = values->lines;
+    } else {
+        values->offsets = NULL;
+    }
+    return COF_OK;
+}
+
+static cof_status resize(cof_values *values, int64_t room, bool narrow, cof_error *error)
+{
+    size_t size = narrow ? sizeof(float) : sizeof(double);
+    cof_status status =
+        cof_check_memory((double)values->lines * (double)values->width * (double)size, "the table",
+                         "split it, or leave features out", error);
+    if (status != COF_OK)
+        return status;
+    void *data = cof_pool_resize(values->pool, values->data, room * values->width, size);
+    if (!data)
+        return COF_FAIL_MEMORY(error);
+    values->data = data;
+    values->room = room;
+    return COF_OK;
+}
+
+static cof_status widen(cof_values *values, cof_error *error)
+{
+    cof_status status = resize(values, values->room, false, error);
+    if (status != COF_OK)
+        return status;
+    char *bytes = values->data;
+    for (int64_t i = values->lines * values->width - 1; i >= 0; i--) {
+        float stored;
+        memcpy(&stored, bytes + i * sizeof stored, sizeof stored);
+        double value = stored + (values->offsets ? values->offsets[i % values->width] : 0);
+        memcpy(bytes + i * sizeof value, &value, sizeof value);
+    }
+    values->offsets = NULL;
+    values->narrow = false;
+    values->keep_double = true;
+    return COF_OK;
+}
+
+cof_status cof_values_add(cof_values *values, const double *lines, int64_t count, int64_t stride,
+                          const cof_job *job, cof_error *error)
+{
+    cof_status status = COF_OK;
+    int64_t total = values->lines + count, start = values->lines * values->width;
+    if (total > values->room || !values->data)
+        status = resize(values, total + total / 8, values->narrow, error);
+    if (status == COF_OK && values->narrow &&
+        !narrow_lines(values, lines, count, stride, (float *)values->data + start, job->threads))
+        status = widen(values, error);
+    if (status != COF_OK)
+        return status;
+    for (int64_t i = 0; i < count && !values->narrow; i++)
+        memcpy((double *)values->data + start + i * values->width, lines + i * stride,
+               values->width * sizeof *lines);
+    values->lines = total;
+    bool sampled = total * values->width >= SAMPLE_VALUES &&
+                   (total >= SAMPLE_LINES || values->kind != COF_LINES_ARE_ROWS);
+    return sampled && !values->narrow && !values->keep_double ? try_narrowing(values, error)
+                                                              : COF_OK;
+}
+
+void cof_values_remove(cof_values *values, const bool *unwanted)
+{
+    size_t size = values->narrow ? sizeof(float) : sizeof(double);
+    char *kept = values->data;
+    const char *line = kept;
+    for (int64_t i = 0; i < values->lines; i++, line += values->width * size)
+        for (int64_t from = 0, to = 0; from < values->width; from = ++to) {
+            while (to < values->width && !unwanted[to])
+                to++;
+            memmove(kept, line + from * size, (to - from) * size);
+            kept += (to - from) * size;
+        }
+    int64_t width = 0;
+    for (int64_t i = 0; i < values->width; i++) {
+        if (values->offsets)
+            values->offsets[width] = values->offsets[i];
+        width += !unwanted[i];
+    }
+    values->width = width;
+}
+
+cof_status cof_values_finish(cof_values *values, cof_matrix *matrix, cof_error *error)
+{
+    cof_status status = resize(values, values->lines, values->narrow, error);
+    if (status == COF_OK && !values->narrow && !values->keep_double)
+        status = try_narrowing(values, error);
+    matrix->values = values->data;
+    matrix->type = values->narrow ? COF_FLOAT32 : COF_FLOAT64;
+    matrix->offsets = values->offsets;
+    if (values->kind != COF_LINES_ARE_ENTRIES) {
+        matrix->column_major = values->kind == COF_LINES_ARE_FEATURES;
+        matrix->rows = matrix->column_major ? values->width : values->lines;
+        matrix->columns = matrix->column_major ? values->lines : values->width;
+    }
+    return status;
+}
