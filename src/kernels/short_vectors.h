@@ -4,6 +4,8 @@
 
 #include "kernels/vector.h"
 
+#include <stddef.h>
+
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int32_t quad_ints __attribute__((vector_size(16)));
 
@@ -78,6 +80,21 @@ COF_INLINE floats in_register(floats value)
     __asm__("" : "+v"(value));
 #endif
     return value;
+}
+
+/** The first `count` values, and zeros if they do not fill the vector. */
+COF_INLINE floats load_up_to(const float *source, int64_t count)
+{
+    if (count >= FLOAT_LANES)
+        return load_floats(source);
+    floats value = {0};
+    __builtin_memcpy(&value, source, (size_t)count * sizeof(float));
+    return value;
+}
+
+COF_INLINE floats zero_if_nan(floats value)
+{
+    return (floats)((ints)value & (value == value)); // NOLINT(misc-redundant-expression)
 }
 
 /** Set in the last `count` lanes. */

@@ -31,6 +31,22 @@ cof_data cof_data_transposed(const cof_data *data)
     return other;
 }
 
+int64_t cof_data_row(const cof_data *data, int64_t row, float *values, int32_t *columns)
+{
+    int64_t first = data->starts ? data->starts[row] : row * (data->transposed ? 1 : data->stride);
+    int64_t stored = data->starts ? data->starts[row + 1] - first : data->columns;
+    int64_t step = data->transposed ? data->stride : 1, count = 0;
+    const uint8_t *group_of = data->of_columns.group_of;
+    for (int64_t n = 0; n < stored; n++) {
+        float value = data->values[first + n * step] * data->scale;
+        int32_t column = columns[count] = data->starts ? data->indices[first + n] : (int32_t)n;
+        values[count] = value;
+        count += value > data->floor && value != 0 &&
+                 !(group_of && group_of[column] == data->of_rows.group_of[row]);
+    }
+    return count;
+}
+
 /* A power of two that brings `largest` near 1, or 1 if sums of its squares fit float32 as it is. */
 static double scale_for(double largest, int largest_exponent)
 {

@@ -12,7 +12,7 @@
 /** Where the entries are missing, along one direction. */
 typedef struct cof_gaps {
     /** Lines that lack the same entries share a pattern, numbered from the most common. */
-    int64_t pattern_count;
+    int64_t shared_count;      /**< patterns of more than one line */
     const int32_t *pattern_of; /**< NULL when no entry is NaN */
     const int64_t *starts;     /**< of each pattern in `steps` */
     const int32_t *sizes;      /**< missing entries per pattern */
@@ -59,5 +59,9 @@ cof_data cof_data_transposed(const cof_data *data);
 
 /** How many entries are stored: all of them, when the data is dense. */
 int64_t cof_data_stored_count(const cof_data *data);
+
+/** Write the entries of one row that are neither zero nor missing, and return their count. Not for
+ *  transposed sparse data. */
+int64_t cof_data_row(const cof_data *data, int64_t row, float *values, int32_t *columns);
 
 #endif

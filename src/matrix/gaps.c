@@ -100,7 +100,9 @@ static bool lay_out(census *of, int64_t length, cof_gaps *gaps, cof_pool *pool, 
     int64_t *starts = COF_NEW(pool, int64_t, count + 1);
     if (pool->failed)
         return false;
+    int64_t shared = 0;
     for (int32_t pattern = 0; pattern < count; pattern++) {
+        shared += of->lines - (int64_t)runs[pattern].key > 1;
         const ranked *members = lines + runs[pattern].line;
         for (int64_t at = 0; at < of->lines - (int64_t)runs[pattern].key; at++)
             pattern_of[members[at].line] = pattern;
@@ -110,7 +112,7 @@ static bool lay_out(census *of, int64_t length, cof_gaps *gaps, cof_pool *pool, 
     uint8_t *steps = COF_NEW(pool, uint8_t, starts[count]);
     for (int64_t pattern = 0; steps && pattern < count; pattern++)
         of->cursors[lines[runs[pattern].line].line] = steps + starts[pattern];
-    *gaps = (cof_gaps){count, pattern_of, starts, sizes, steps, NULL};
+    *gaps = (cof_gaps){shared, pattern_of, starts, sizes, steps, NULL};
     return steps != NULL;
 }
 
@@ -222,9 +224,10 @@ cof_status cof_data_hide(cof_data *data, int group_count, int fold, uint64_t see
     return COF_OK;
 }
 
-int64_t cof_gaps_pattern_count(const cof_data *data)
+int64_t cof_gaps_shared_count(const cof_data *data)
 {
-    return COF_MAX(1, data->of_rows.pattern_count) * COF_MAX(1, data->group_count);
+    return (data->of_rows.pattern_of ? data->of_rows.shared_count : 1) *
+           COF_MAX(1, data->group_count);
 }
 
 int64_t cof_gaps_pattern(const cof_data *data, int64_t row)

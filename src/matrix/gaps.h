@@ -21,8 +21,10 @@ static inline bool cof_data_has_gaps(const cof_data *data)
 }
 
 /** Rows that lack the same columns have the same pattern. Low numbers are the common ones. */
-int64_t cof_gaps_pattern_count(const cof_data *data);
 int64_t cof_gaps_pattern(const cof_data *data, int64_t row);
+
+/** Each pattern from this number on belongs to at most one row. */
+int64_t cof_gaps_shared_count(const cof_data *data);
 
 /** Write the columns that a pattern lacks, in order, and return their count. `columns` needs room
  *  for all of them. */

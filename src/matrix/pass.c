@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "kernels/products.h"
 
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ enum {
 
 typedef struct worker {
     float *cleaned;  /* the block as products see it */
+    float *ratios;   /* the block over the fit */
     float *products; /* block rows x stride */
     float *turned;   /* width x block rows */
     float *sums;     /* this shard's part */
@@ -34,6 +36,7 @@ struct cof_passes {
     cof_job *job;
     const cof_dense_kernels *dense;
     const cof_sparse_kernels *sparse;
+    const cof_residual_kernels *residual;
     int width, stride, shards, threads;
     int64_t block_rows, block_entries, turned_stride, sums_size;
     int64_t bounds[MOST_SHARDS + 1];
@@ -114,6 +117,7 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
                            .job = job,
                            .dense = COF_KERNELS(cof_dense_kernels, job),
                            .sparse = COF_KERNELS(cof_sparse_kernels, job),
+                           .residual = COF_KERNELS(cof_residual_kernels, job),
                            .width = width,
                            .stride = cof_skinny_stride(width)};
     cut_shards(passes);
@@ -130,13 +134,15 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
     for (int thread = 0; passes->workers && thread < passes->threads; thread++)
         passes->workers[thread] = (worker){
             .cleaned = COF_NEW(pool, float, data->verbatim ? 0 : passes->block_entries),
+            .ratios = COF_NEW(pool, float, passes->block_entries + LINE),
             .products = COF_NEW(pool, float, passes->block_rows * passes->stride),
             .turned = COF_NEW(pool, float, data->transposed ? width * passes->turned_stride : 0),
             .sums = COF_NEW(pool, float, passes->sums_size)};
     return pool->failed ? NULL : passes;
 }
 
-static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, float *cleaned)
+static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, float gap,
+                         float *cleaned)
 {
     const cof_data *data = &passes->data;
     const int64_t *starts = data->starts + first;
@@ -146,7 +152,7 @@ static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, f
         rows++;
     cof_sparse_lines lines = {data->values + starts[0], data->indices + starts[0], starts, rows};
     if (!data->verbatim) {
-        passes->dense->clean(lines.values, starts[rows] - starts[0], data->scale, data->floor,
+        passes->dense->clean(lines.values, starts[rows] - starts[0], data->scale, data->floor, gap,
                              cleaned);
         lines.values = cleaned;
     }
@@ -160,7 +166,7 @@ static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, f
     return (block){.first = first, .rows = rows, .sparse = lines};
 }
 
-static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t first,
+static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t first, float gap,
                              float *cleaned)
 {
     const cof_data *data = &passes->data;
@@ -168,7 +174,7 @@ static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t 
     for (int64_t line = 0; line < lines.count; line++) {
         float *target = cleaned + line * stride;
         passes->dense->clean(lines.values + line * lines.stride, lines.length, data->scale,
-                             data->floor, target);
+                             data->floor, gap, target);
         if (data->of_rows.group_of) {
             const uint8_t *of_rows = data->of_rows.group_of + first;
             const uint8_t *of_columns = data->of_columns.group_of;
@@ -179,7 +185,8 @@ static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t 
     return (cof_lines){cleaned, lines.count, lines.length, stride};
 }
 
-static block load_dense(const cof_passes *passes, int64_t first, int64_t end, float *cleaned)
+static block load_dense(const cof_passes *passes, int64_t first, int64_t end, float gap,
+                        float *cleaned)
 {
     const cof_data *data = &passes->data;
     block loaded = {.first = first, .rows = COF_MIN(passes->block_rows, end - first)};
@@ -194,7 +201,7 @@ static block load_dense(const cof_passes *passes, int64_t first, int64_t end, fl
         loaded.ahead[1] = (cof_ahead){next + half, loaded.ahead[0].bytes};
     }
     if (!data->verbatim)
-        loaded.dense = clean_dense(passes, loaded.dense, first, cleaned);
+        loaded.dense = clean_dense(passes, loaded.dense, first, gap, cleaned);
     return loaded;
 }
 
@@ -203,68 +210,135 @@ static cof_lines lines_of(const cof_skinny *matrix)
     return (cof_lines){matrix->values, matrix->rows, matrix->width, matrix->stride};
 }
 
-static void multiply_block(const cof_passes *passes, const block *loaded, const cof_skinny *right,
-                           float *turned, const cof_skinny *products)
+static cof_lines turned_lines(const cof_passes *passes, const float *values, int64_t length)
 {
-    const cof_data *data = &passes->data;
-    int64_t stride = passes->turned_stride;
-    if (data->starts) {
-        passes->sparse->gather(loaded->sparse, right->values, passes->stride, products->values);
-    } else if (data->transposed) {
-        memset(turned, 0, (size_t)(passes->width * stride) * sizeof *turned);
-        passes->dense->combine(loaded->dense, lines_of(right), turned, stride, loaded->ahead[0]);
-        passes->dense->transpose((cof_lines){turned, passes->width, loaded->rows, stride},
-                                 products->values, products->stride);
+    return (cof_lines){values, passes->width, length, passes->turned_stride};
+}
+
+/* The two factors of a dense block's fit, as the residual kernels take them. */
+static void arrange_fit(const cof_passes *passes, const cof_skinny *left, const cof_skinny *right,
+                        const worker *mine, cof_lines *weights, cof_lines *along)
+{
+    bool by_column = passes->data.transposed;
+    if (by_column)
+        passes->dense->transpose(lines_of(left), mine->turned, passes->turned_stride);
+    *weights = lines_of(by_column ? right : left);
+    *along = by_column ? turned_lines(passes, mine->turned, left->rows)
+                       : turned_lines(passes, passes->turned_right, right->rows);
+}
+
+static cof_lines dense_operand(const cof_passes *passes, const cof_pass *pass, const block *loaded,
+                               const cof_skinny *left, const worker *mine)
+{
+    if (!pass->ratios)
+        return loaded->dense;
+    cof_lines weights, along, x = loaded->dense;
+    arrange_fit(passes, left, pass->right, mine, &weights, &along);
+    passes->residual->ratios(x, weights, along, mine->ratios, spread_stride(x.length));
+    return (cof_lines){mine->ratios, x.count, x.length, spread_stride(x.length)};
+}
+
+static void multiply_block(const cof_passes *passes, const cof_pass *pass, const block *loaded,
+                           const cof_skinny *left, const worker *mine, const cof_skinny *products)
+{
+    const cof_skinny *right = pass->right;
+    if (passes->data.starts) {
+        if (pass->ratios)
+            passes->sparse->gather_ratios(loaded->sparse, left->values, right->values,
+                                          passes->stride, products->values);
+        else
+            passes->sparse->gather(loaded->sparse, right->values, passes->stride, products->values);
+        return;
+    }
+    cof_lines x = dense_operand(passes, pass, loaded, left, mine);
+    if (passes->data.transposed) {
+        memset(mine->turned, 0, (size_t)(passes->width * passes->turned_stride) * sizeof(float));
+        passes->dense->combine(x, lines_of(right), mine->turned, passes->turned_stride,
+                               loaded->ahead[0]);
+        passes->dense->transpose(turned_lines(passes, mine->turned, loaded->rows), products->values,
+                                 products->stride);
     } else {
         cof_skinny_clear(products);
-        passes->dense->dot(loaded->dense,
-                           (cof_lines){passes->turned_right, passes->width, data->columns, stride},
+        passes->dense->dot(x, turned_lines(passes, passes->turned_right, right->rows),
                            products->values, products->stride, loaded->ahead[0]);
     }
 }
 
-static void add_block(const cof_passes *passes, const block *loaded, const cof_skinny *left,
-                      const worker *mine)
+static double add_block(const cof_passes *passes, const cof_pass *pass, const block *loaded,
+                        const cof_skinny *left, const worker *mine)
 {
-    int64_t stride = passes->turned_stride;
     if (passes->data.starts) {
-        passes->sparse->scatter(loaded->sparse, left->values, passes->stride, mine->sums);
-    } else if (passes->data.transposed) {
-        passes->dense->transpose(lines_of(left), mine->turned, stride);
-        passes->dense->dot(loaded->dense,
-                           (cof_lines){mine->turned, passes->width, loaded->rows, stride},
-                           mine->sums, passes->stride, loaded->ahead[1]);
-    } else {
-        passes->dense->combine(loaded->dense, lines_of(left), mine->sums, stride, loaded->ahead[1]);
+        cof_sparse_lines x = loaded->sparse;
+        if (!pass->ratios) {
+            passes->sparse->scatter(x, left->values, passes->stride, mine->sums);
+            return 0;
+        }
+        passes->sparse->scatter_ratios(x, left->values, pass->right->values, passes->stride,
+                                       mine->ratios, mine->sums);
+        return passes->residual->log_ratios(x.values, mine->ratios,
+                                            x.starts[x.count] - x.starts[0]);
     }
+    cof_lines x = dense_operand(passes, pass, loaded, left, mine);
+    if (passes->data.transposed) {
+        passes->dense->transpose(lines_of(left), mine->turned, passes->turned_stride);
+        passes->dense->dot(x, turned_lines(passes, mine->turned, loaded->rows), mine->sums,
+                           passes->stride, loaded->ahead[1]);
+    } else {
+        passes->dense->combine(x, lines_of(left), mine->sums, passes->turned_stride,
+                               loaded->ahead[1]);
+    }
+    double logs = 0;
+    for (int64_t line = 0; pass->ratios && line < x.count; line++)
+        logs += passes->residual->log_ratios(loaded->dense.values + line * loaded->dense.stride,
+                                             x.values + line * x.stride, x.length);
+    return logs;
 }
 
-static double run_shard(const cof_passes *passes, const cof_pass *pass, int shard, int thread)
+static double multiply_and_add(const cof_passes *passes, const cof_pass *pass, block *loaded,
+                               int thread)
 {
     const worker *mine = &passes->workers[thread];
-    double total = 0;
-    for (int64_t first = passes->bounds[shard], end = passes->bounds[shard + 1]; first < end;) {
-        block loaded = passes->data.starts ? load_sparse(passes, first, end, mine->cleaned)
-                                           : load_dense(passes, first, end, mine->cleaned);
-        if (!pass->right || !pass->sums) {
-            loaded.ahead[0].bytes *= 2;
-            loaded.ahead[1] = loaded.ahead[0];
-        }
-        cof_skinny products = {mine->products, loaded.rows, passes->width, passes->stride};
-        cof_skinny left = pass->left ? cof_skinny_part(pass->left, first, loaded.rows) : products;
-        if (pass->right)
-            multiply_block(passes, &loaded, pass->right, mine->turned,
-                           pass->visit ? &products : &left);
-        if (pass->visit)
-            total += pass->visit(pass->context, &(cof_pass_block){thread, first, products});
-        if (pass->sums)
-            add_block(passes, &loaded, &left, mine);
-        first += loaded.rows;
+    if (!pass->right || !pass->sums) {
+        loaded->ahead[0].bytes *= 2;
+        loaded->ahead[1] = loaded->ahead[0];
     }
-    return total;
+    cof_skinny products = {mine->products, loaded->rows, passes->width, passes->stride};
+    cof_skinny left =
+        pass->left ? cof_skinny_part(pass->left, loaded->first, loaded->rows) : products;
+    double total = 0;
+    if (pass->right && (pass->visit || !pass->ratios))
+        multiply_block(passes, pass, loaded, &left, mine, pass->visit ? &products : &left);
+    if (pass->visit)
+        total += pass->visit(pass->context, &(cof_pass_block){thread, loaded->first, products});
+    return pass->sums ? total + add_block(passes, pass, loaded, &left, mine) : total;
 }
 
-double cof_passes_run(cof_passes *passes, const cof_pass *pass)
+/* For sparse data, how the stored entries change the sum of the fit's squares. */
+static double measure_block(const cof_passes *passes, const cof_pass *pass, block *loaded,
+                            int thread)
+{
+    cof_skinny left = cof_skinny_part(pass->left, loaded->first, loaded->rows);
+    if (!passes->data.starts) {
+        cof_lines weights, along;
+        arrange_fit(passes, &left, pass->right, &passes->workers[thread], &weights, &along);
+        return passes->residual->squares(loaded->dense, weights, along);
+    }
+    cof_sparse_lines x = loaded->sparse;
+    double change = 0;
+    for (int64_t row = 0, at = 0; row < x.count; row++)
+        for (; at < x.starts[row + 1] - x.starts[0]; at++) {
+            const float *of_column = cof_skinny_row(pass->right, x.indices[at]);
+            double value = x.values[at], fit = 0;
+            for (int j = 0; j < passes->width; j++)
+                fit += (double)cof_skinny_row(&left, row)[j] * of_column[j];
+            change += isnan(value) ? -fit * fit : value * (value - 2 * fit);
+        }
+    return change;
+}
+
+typedef double block_task(const cof_passes *, const cof_pass *, block *, int thread);
+
+static double run(cof_passes *passes, const cof_pass *pass, block_task *task, float gap)
 {
     bool turning = rows_are_dense_lines(&passes->data);
     if (turning && pass->right)
@@ -276,22 +350,51 @@ double cof_passes_run(cof_passes *passes, const cof_pass *pass)
     num_threads(passes->job->threads) if (passes->threads > 1)
     for (int shard = 0; shard < passes->shards; shard++) {
         int thread = omp_get_thread_num();
+        const worker *mine = &passes->workers[thread];
         double part = 0;
-        if (cof_job_status(passes->job, NULL) == COF_OK)
-            part = run_shard(passes, pass, shard, thread);
+        for (int64_t first = passes->bounds[shard], end = passes->bounds[shard + 1];
+             first < end && cof_job_status(passes->job, NULL) == COF_OK;) {
+            block loaded = passes->data.starts ? load_sparse(passes, first, end, gap, mine->cleaned)
+                                               : load_dense(passes, first, end, gap, mine->cleaned);
+            part += task(passes, pass, &loaded, thread);
+            first += loaded.rows;
+        }
 #pragma omp ordered
         {
             total += part;
             if (sums)
-                passes->dense->drain(passes->workers[thread].sums, passes->sums_size, shard == 0,
-                                     sums);
+                passes->dense->drain(mine->sums, passes->sums_size, shard == 0, sums);
         }
     }
     if (turning && sums)
-        passes->dense->transpose(
-            (cof_lines){sums, passes->width, passes->data.columns, passes->turned_stride},
-            pass->sums->values, passes->stride);
+        passes->dense->transpose(turned_lines(passes, sums, passes->data.columns),
+                                 pass->sums->values, passes->stride);
     return total;
+}
+
+double cof_passes_run(cof_passes *passes, const cof_pass *pass)
+{
+    return run(passes, pass, multiply_and_add, 0);
+}
+
+cof_status cof_passes_residual(cof_passes *passes, const cof_skinny *left, const cof_skinny *right,
+                               double *squares, cof_error *error)
+{
+    *squares = run(passes, &(cof_pass){.right = right, .left = left}, measure_block, NAN);
+    if (!passes->data.starts)
+        return COF_OK;
+    int64_t size = (int64_t)passes->width * passes->width;
+    cof_pool pool = {0};
+    double *grams = COF_NEW(&pool, double, 2 * size);
+    cof_status status =
+        grams ? cof_skinny_cross(left, left, passes->job, grams, error) : COF_FAIL_MEMORY(error);
+    if (status == COF_OK)
+        status = cof_skinny_cross(right, right, passes->job, grams + size, error);
+    for (int64_t i = 0; status == COF_OK && i < size; i++)
+        *squares += grams[i] * grams[size + i];
+    *squares = COF_MAX(*squares, 0);
+    cof_pool_free(&pool);
+    return status;
 }
 
 void cof_passes_multiply(cof_passes *passes, bool transposed, const cof_skinny *right,

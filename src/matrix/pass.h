@@ -19,12 +19,16 @@ typedef struct cof_pass_block {
 /** One read of the data. For each block of rows, while it is in the cache, the pass computes
  *  X right, lets `visit` turn that into the block's rows of `left`, and adds X' left to `sums`. */
 typedef struct cof_pass {
-    const cof_skinny *right; /**< NULL: no first product; `left` is given */
+    const cof_skinny *right; /**< NULL: no first product, and `left` is given */
     const cof_skinny *left;
     const cof_skinny *sums; /**< overwritten; NULL: no second product */
     /** Runs on many threads at once. NULL: the products become `left`, which may then be NULL. */
     double (*visit)(void *context, const cof_pass_block *block);
     void *context;
+    /** Both products use X / (left right'), entry by entry, in place of X, with `left` as it is at
+     *  that moment; both matrices are needed, and without `visit` there is no first product.
+     *  The second adds the sum of X log(ratio) to the result. */
+    bool ratios;
 } cof_pass;
 
 /** The working memory for passes over one data set at one width. */
@@ -43,5 +47,10 @@ double cof_passes_run(cof_passes *passes, const cof_pass *pass);
 /** product = X right, or X' right when `transposed`. */
 void cof_passes_multiply(cof_passes *passes, bool transposed, const cof_skinny *right,
                          const cof_skinny *product);
+
+/** The sum of (X - left right')^2 over the observed entries, free of the cancellation that spoils a
+ *  small error taken from Gram matrices. Costs one product. No entries may be hidden. */
+cof_status cof_passes_residual(cof_passes *passes, const cof_skinny *left, const cof_skinny *right,
+                               double *squares, cof_error *error);
 
 #endif

@@ -18,8 +18,9 @@ typedef struct cof_truncated_svd {
     double *values;
 } cof_truncated_svd;
 
-/** Reads the data power_iterations + 1 times, with missing entries as 0. The result is in `pool`.
- */
+/** Reads the data power_iterations + 1 times, and twice more if entries are missing. Those are
+ *  taken to be their column's mean, scaled by the level of their row, as suits non-negative data.
+ * The result is in `pool`. */
 cof_status cof_data_svd(const cof_data *data, cof_svd_settings settings, cof_pool *pool,
                         cof_job *job, cof_truncated_svd *svd, cof_error *error);
 

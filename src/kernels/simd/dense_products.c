@@ -242,12 +242,13 @@ static void transpose(cof_lines x, float *out, int64_t out_stride)
             }
 }
 
-static void clean(const float *values, int64_t count, float scale, float floor, float *out)
+static void clean(const float *values, int64_t count, float scale, float floor, float gap,
+                  float *out)
 {
 #pragma omp simd
     for (int64_t i = 0; i < count; i++) {
         float value = values[i] * scale;
-        out[i] = __builtin_isnan(value) ? 0 : COF_MAX(value, floor);
+        out[i] = __builtin_isnan(value) ? gap : COF_MAX(value, floor);
     }
 }
 
@@ -283,11 +284,7 @@ static void summarize(const float *values, int64_t count, float scale, float flo
         floats sum = {0}, squares = {0};
         ints missing = {0};
         for (int64_t at = first; at < COF_MIN(first + RUN, count); at += FLOAT_LANES) {
-            floats value = {0};
-            if (at + FLOAT_LANES <= count)
-                value = load_floats(values + at);
-            else
-                memcpy(&value, values + at, (size_t)(count - at) * sizeof(float));
+            floats value = load_up_to(values + at, count - at);
             ints absent = value != value; // NOLINT(misc-redundant-expression): true for NaN
             value = at_least((floats)((ints)value & ~absent) * scale, splat_float(floor));
             missing -= absent;

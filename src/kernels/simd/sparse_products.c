@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 
-#include <stddef.h>
+#include <string.h>
 
 enum {
     MOST_STRIPS = 8,
@@ -88,6 +88,77 @@ static void scatter(cof_sparse_lines x, const float *skinny, int stride, float *
     multiply(false, x, skinny, stride, out);
 }
 
+/* Four entries at a time, so that their sums across lanes and their divisions are shared. A
+ * constant `strips` keeps the line's own row in registers; 0 stands for any number. */
+COF_INLINE void divide_line(bool gathering, int strips, const float *values, const int32_t *indices,
+                            int64_t count, const strip *restrict left, const float *right,
+                            int64_t stride, float *ratios, float *restrict out)
+{
+    int length = strips ? strips : (int)stride / STRIP_LANES;
+    for (int64_t at = 0; at < count; at += 4) {
+        bool whole = at + 4 <= count;
+        int64_t offsets[4];
+        quad fits[4], given = {0};
+        UNROLLED
+        for (int n = 0; n < 4; n++) {
+            offsets[n] = indices[whole ? at + n : COF_MIN(at + n, count - 1)] * stride;
+            const strip *row = (const strip *)(right + offsets[n]);
+            strip sum = left[0] * row[0];
+            for (int s = 1; s < length; s++)
+                sum += left[s] * row[s];
+            fits[n] = fold_strip(sum);
+        }
+        if (whole)
+            given = *(const quad *)(values + at);
+        else
+            memcpy(&given, values + at, (size_t)(count - at) * sizeof(float));
+        quad ratio = given / (sum_quads(fits) + COF_LEAST_FIT);
+        if (gathering) {
+            for (int s = 0; s < length; s++) {
+                const float *column = right + s * STRIP_LANES;
+                ((strip *)out)[s] += (ratio[0] * *(const strip *)(column + offsets[0]) +
+                                      ratio[1] * *(const strip *)(column + offsets[1])) +
+                                     (ratio[2] * *(const strip *)(column + offsets[2]) +
+                                      ratio[3] * *(const strip *)(column + offsets[3]));
+            }
+            continue;
+        }
+        *(quad *)(ratios + at) = ratio;
+        UNROLLED
+        for (int n = 0; n < 4; n++)
+            for (int s = 0; s < length; s++)
+                ((strip *)(out + offsets[n]))[s] += ratio[n] * left[s];
+    }
+}
+
+COF_INLINE void divide(bool gathering, cof_sparse_lines x, const float *left, const float *right,
+                       int stride, float *ratios, float *out)
+{
+    int strips = stride / STRIP_LANES <= 4 ? stride / STRIP_LANES : 0;
+    for (int64_t i = 0; i < x.count; i++) {
+        int64_t at = x.starts[i] - x.starts[0], count = x.starts[i + 1] - x.starts[i];
+        UNROLLED
+        for (int size = 0; size <= 4; size++)
+            if (size == strips)
+                divide_line(gathering, size, x.values + at, x.indices + at, count,
+                            (const strip *)(left + i * stride), right, stride,
+                            gathering ? NULL : ratios + at, gathering ? out + i * stride : out);
+    }
+}
+
+static void gather_ratios(cof_sparse_lines x, const float *left, const float *right, int stride,
+                          float *out)
+{
+    memset(out, 0, (size_t)(x.count * stride) * sizeof *out);
+    divide(true, x, left, right, stride, NULL, out);
+}
+
+static void scatter_ratios(cof_sparse_lines x, const float *left, const float *right, int stride,
+                           float *ratios, float *out)
+{
+    divide(false, x, left, right, stride, ratios, out);
+}
+
 COF_INLINE void gram_tile(int height, const float *skinny, int64_t stride, const int32_t *rows,
                           int64_t count, int top, int left, float *gram)
 {
@@ -126,4 +197,17 @@ static void gram(const float *skinny, int width, int stride, const int32_t *rows
     }
 }
 
-COF_KERNEL_TABLE(cof_sparse_kernels) = {gather, scatter, gram};
+static void add_rows(const float *skinny, int stride, const int32_t *rows, int64_t count,
+                     float *out)
+{
+    for (int64_t first = 0; first < count; first += GRAM_RUN)
+        for (int left = 0; left < stride; left += STRIP_LANES) {
+            strip sum = {0};
+            for (int64_t n = first; n < COF_MIN(first + GRAM_RUN, count); n++)
+                sum += *(const strip *)(skinny + (rows ? rows[n] : n) * stride + left);
+            *(strip *)(out + left) += sum;
+        }
+}
+
+COF_KERNEL_TABLE(cof_sparse_kernels) = {gather,         scatter, gather_ratios,
+                                        scatter_ratios, gram,    add_rows};

@@ -42,6 +42,23 @@ void table_remove_share(table values, cof_random *random, double share)
             values.values[i] = NAN;
 }
 
+double table_best_cosine(table truth, int column, table found)
+{
+    double best = 0;
+    for (int64_t j = 0; j < found.columns; j++) {
+        double cross = 0, of_truth = 0, of_found = 0;
+        for (int64_t i = 0; i < truth.rows; i++) {
+            double a = truth.values[i * truth.columns + column],
+                   b = found.values[i * found.columns + j];
+            cross += a * b;
+            of_truth += a * a;
+            of_found += b * b;
+        }
+        best = fmax(best, cross / sqrt(of_truth * of_found));
+    }
+    return best;
+}
+
 cof_matrix table_as_matrix(cof_pool *pool, table values, table_layout layout)
 {
     int64_t size = values.rows * values.columns, stored = 0;

@@ -31,6 +31,9 @@ table table_product(cof_pool *pool, table left, table right);
 void table_add_noise(table values, cof_random *random, double size);
 void table_remove_share(table values, cof_random *random, double share);
 
+/** The highest cosine between one column of `truth` and any column of `found`. */
+double table_best_cosine(table truth, int column, table found);
+
 cof_matrix table_as_matrix(cof_pool *pool, table values, table_layout layout);
 
 cof_job job_with_threads(int threads);

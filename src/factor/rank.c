@@ -1,0 +1,180 @@
+#include "factor/rank.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "factor/search.h"
+#include "matrix/gaps.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    GROUPS = 10,              /* one entry in this many is held out at a time */
+    ENOUGH_ENTRIES = 1 << 18, /* smaller data takes more folds, to steady the curve */
+    PATIENCE = 2
+};
+
+/* A loss within these of the best counts as equal: a share of it for the fits' own tolerance, and a
+ * share of the data's size for rounding. */
+static const double equal_share = 2e-4, equal_floor = 1e-5;
+
+typedef struct validation {
+    const cof_data *data;
+    const cof_model *shape;
+    cof_search search;
+    cof_data folds[GROUPS];
+    int fold_count;
+    double held_size, training_size; /* sums of squares, or of values for Kullback-Leibler */
+    double held_count, training_count;
+    cof_rank_choice *choice; /* until the end, its trials hold losses over those sizes */
+} validation;
+
+typedef struct fold_result {
+    double held_out, training;
+    cof_status status;
+    cof_error error;
+} fold_result;
+
+static void fit_fold(const validation *work, int fold, int rank, cof_job *job, fold_result *result)
+{
+    cof_pool pool = {0};
+    cof_model model = *work->shape;
+    model.rank = rank;
+    for (int mode = 0; mode < model.order; mode++)
+        model.factors[mode].values = cof_skinny_new(&pool, model.factors[mode].values.rows, rank);
+    cof_outcome seen = {0}, whole = {0};
+    const cof_data *training = &work->folds[fold];
+    cof_error *error = &result->error;
+    result->status =
+        pool.failed ? COF_FAIL_MEMORY(error)
+                    : cof_search_model(training, &model, &work->search, job, &seen, NULL, error);
+    /* The solver's own figure for a divergence is from half a step earlier. */
+    if (result->status == COF_OK && model.loss == COF_LOSS_KL)
+        result->status = cof_measure(training, &model, job, &seen, NULL, error);
+    if (result->status == COF_OK)
+        result->status = cof_measure(work->data, &model, job, &whole, NULL, error);
+    result->training = seen.misfit;
+    result->held_out = fmax(whole.misfit - seen.misfit, 0);
+    cof_pool_free(&pool);
+}
+
+static cof_status try_rank(validation *work, int rank, cof_job *job, cof_error *error)
+{
+    fold_result results[GROUPS];
+    if (work->fold_count < COF_MAX(job->threads, 2)) {
+        for (int fold = 0; fold < work->fold_count; fold++)
+            fit_fold(work, fold, rank, job, &results[fold]);
+    } else {
+#pragma omp parallel for schedule(dynamic) num_threads(job->threads)
+        for (int fold = 0; fold < work->fold_count; fold++) {
+            cof_job serial = cof_job_serial(job);
+            fit_fold(work, fold, rank, &serial, &results[fold]);
+        }
+    }
+    cof_rank_trial trial = {.rank = rank}, *trials = work->choice->trials;
+    for (int fold = 0; fold < work->fold_count; fold++) {
+        if (results[fold].status != COF_OK)
+            return COF_FAIL(error, results[fold].status, "%s", results[fold].error.message);
+        trial.held_out += results[fold].held_out / work->held_size;
+        trial.training += results[fold].training / work->training_size;
+    }
+    int at = work->choice->trial_count++;
+    for (; at > 0 && trials[at - 1].rank > rank; at--)
+        trials[at] = trials[at - 1];
+    trials[at] = trial;
+    return COF_OK;
+}
+
+static int simplest_good_trial(const cof_rank_choice *choice)
+{
+    double best = INFINITY;
+    for (int i = 0; i < choice->trial_count; i++)
+        best = fmin(best, choice->trials[i].held_out);
+    int chosen = 0;
+    while (choice->trials[chosen].held_out > best * (1 + equal_share) + equal_floor)
+        chosen++;
+    return chosen;
+}
+
+/* 0 when the search is over. */
+static int next_rank(const cof_rank_choice *choice, int max_rank)
+{
+    const cof_rank_trial *trials = choice->trials;
+    if (choice->trial_count == 0)
+        return 1;
+    int last = choice->trial_count - 1, chosen = simplest_good_trial(choice);
+    if (last - chosen < PATIENCE && trials[last].rank < max_rank)
+        return COF_MIN(max_rank,
+                       COF_MAX(trials[last].rank + 1, (int)lround(trials[last].rank * M_SQRT2)));
+    if (chosen > 0 && trials[chosen].rank - trials[chosen - 1].rank > 1 &&
+        trials[chosen].rank < max_rank)
+        return (trials[chosen].rank + trials[chosen - 1].rank) / 2;
+    if (chosen < last && trials[chosen + 1].rank - trials[chosen].rank > 1)
+        return (trials[chosen].rank + trials[chosen + 1].rank) / 2;
+    /* Too high a rank can predict wildly, and so hide a good one just below it. */
+    const cof_rank_trial *best = &trials[chosen];
+    for (int i = chosen - 1; i > 0; i--)
+        if (trials[i].rank - trials[i - 1].rank > 1 && trials[i].training < best->held_out &&
+            trials[i].held_out - trials[i].training > best->held_out - best->training)
+            return (trials[i].rank + trials[i - 1].rank) / 2;
+    /* At the limit, one look just below shows whether the curve is still falling. */
+    if (chosen > 0 && trials[chosen].rank - trials[chosen - 1].rank > 1)
+        return trials[chosen].rank - 1;
+    return 0;
+}
+
+static cof_status deal_folds(validation *work, uint64_t seed, cof_pool *pool, const cof_job *job,
+                             cof_error *error)
+{
+    const cof_data *data = work->data;
+    bool squared = work->shape->loss == COF_LOSS_SQUARED;
+    work->fold_count = (int)COF_MIN(
+        GROUPS, cof_divide_up(ENOUGH_ENTRIES, COF_MAX(cof_data_stored_count(data), 1)));
+    for (int fold = 0; fold < work->fold_count; fold++) {
+        cof_data *training = &work->folds[fold];
+        *training = *data;
+        cof_status status = cof_data_hide(training, GROUPS, fold, seed, pool, job, error);
+        if (status != COF_OK)
+            return status;
+        work->training_size += squared ? training->squares : training->sum;
+        work->held_size += squared ? data->squares - training->squares : data->sum - training->sum;
+        work->training_count +=
+            (double)data->rows * (double)data->columns - (double)training->missing_count;
+        work->held_count += (double)(training->missing_count - data->missing_count);
+    }
+    if (!(work->held_size > 0 && work->training_size > 0))
+        return COF_FAIL(
+            error, COF_BAD_INPUT,
+            "too few entries are above zero to choose a rank from; give one with --rank");
+    return COF_OK;
+}
+
+cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max_rank,
+                           uint64_t seed, cof_pool *pool, cof_job *job, cof_rank_choice *choice,
+                           cof_error *error)
+{
+    *choice = (cof_rank_choice){.trials = COF_NEW(pool, cof_rank_trial, max_rank)};
+    if (!choice->trials)
+        return COF_FAIL_MEMORY(error);
+    cof_pool scratch = {0};
+    validation work = {
+        .data = data, .shape = shape, .search = cof_default_search(seed), .choice = choice};
+    work.search.stopping.tolerance = 1e-5;
+    cof_status status = deal_folds(&work, seed, &scratch, job, error);
+    for (int rank; status == COF_OK && (rank = next_rank(choice, max_rank)) > 0;)
+        status = try_rank(&work, rank, job, error);
+    if (status == COF_OK)
+        choice->rank = choice->trials[simplest_good_trial(choice)].rank;
+    for (int i = 0; i < choice->trial_count; i++) {
+        cof_rank_trial *trial = &choice->trials[i];
+        if (shape->loss == COF_LOSS_SQUARED) {
+            trial->held_out = sqrt(trial->held_out);
+            trial->training = sqrt(trial->training);
+        } else {
+            trial->held_out *= work.held_size / work.held_count * data->unit;
+            trial->training *= work.training_size / work.training_count * data->unit;
+        }
+    }
+    cof_pool_free(&scratch);
+    return status;
+}
