@@ -22,5 +22,8 @@ void cof_cli_read_options(cof_cli *cli, cof_read_options *options)
         {"drop", "NAMES", "columns to leave out, with commas between them; may be repeated",
          .texts = &options->drop},
         {"coords", "FILE", "a table with the columns x, y and perhaps z",
-         .text = &options->coordinates});
+         .text = &options->coordinates},
+        {"view", "NAME", "one modality of an h5mu or 10x file", .text = &options->view},
+        {"layer", "NAME", "of an h5ad or h5mu file: 'raw', or a layer in place of X",
+         .text = &options->layer});
 }

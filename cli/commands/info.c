@@ -3,17 +3,26 @@
 #include "read_options.h"
 #include "terminal.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
-static void print_fields(const json_t *object, int depth)
+static void print_fields(const json_t *object, int depth, cof_pool *pool)
 {
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)object, key, value)
     {
-        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
-        printf("%*s%-*s %s\n", 2 * depth, "", 18 - 2 * depth, key, text ? text : "");
+        bool nested = strcmp(key, "views") == 0 || depth == 1;
+        char *name = cof_pool_format(pool, "%s", key);
+        for (char *at = name; at && *at; at++)
+            *at = iscntrl((unsigned char)*at) ? '?' : *at;
+        char *text = nested ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+        printf("%*s%-*s%s\n", 2 * depth, "", text ? 20 - 2 * depth : 0, name ? name : "",
+               text ? text : "");
         free(text);
+        if (nested)
+            print_fields(value, depth + 1, pool);
     }
 }
 
@@ -33,7 +42,7 @@ static cof_status run(cof_cli *cli, cof_error *error)
         json_dumpf(facts, stdout, JSON_INDENT(2));
         putchar('\n');
     } else {
-        print_fields(facts, 0);
+        print_fields(facts, 0, &cli->pool);
     }
     json_decref(facts);
     return COF_OK;
@@ -41,7 +50,7 @@ static cof_status run(cof_cli *cli, cof_error *error)
 
 const cof_command cof_command_info = {
     .name = "info",
-    .summary = "show how a file is read",
+    .summary = "Show how a file is read",
     .arguments = "FILE",
     .description = "Read a file as the other commands would, and print its shape, the sum and "
                    "range of its values, and what was taken as names, ids and coordinates.",

@@ -31,6 +31,8 @@ typedef struct cof_read_options {
     const char *label_column;
     const char *const *drop; /**< names or comma-separated lists to leave out, ended by NULL */
     const char *coordinates; /**< a file that holds the coordinates */
+    const char *view;  /**< a modality of an h5mu file, or a genome or feature type of a 10x one */
+    const char *layer; /**< of an h5ad or h5mu file: "raw" or a layer's name; NULL is X */
     /** The file is a table of a result folder: it is read as float64, with nothing guessed and
      *  nothing said. For loadings.csv, `id_column` is "feature" and `section_column` is "view". */
     bool result_table;
@@ -70,5 +72,32 @@ COF_API cof_status cof_read_labels(const char *path, const cof_read_options *opt
 COF_API bool cof_label_keeps(const char *label);
 
 COF_EXPORT void cof_dataset_free(cof_dataset *dataset);
+
+typedef struct cof_datasets {
+    int count;
+    cof_dataset **items;
+} cof_datasets;
+
+/** Read every view of a file. Most formats hold one. Free them with cof_datasets_free(). */
+COF_API cof_status cof_read_views(const char *path, const cof_read_options *options,
+                                  const cof_run *run, cof_datasets **views, cof_error *error);
+
+COF_EXPORT void cof_datasets_free(cof_datasets *views);
+
+#define COF_MAX_ARRAY_ORDER 32
+
+/** A dense array with any number of axes. */
+typedef struct cof_array {
+    int order;
+    int64_t shape[COF_MAX_ARRAY_ORDER];
+    cof_matrix matrix; /**< shape[0] x the rest, the last axis fastest, without offsets */
+    double sum;
+} cof_array;
+
+/** Read a .npy file. Free the result with cof_array_free(). */
+COF_API cof_status cof_read_tensor(const char *path, const cof_run *run, cof_array **array,
+                                   cof_error *error);
+
+COF_EXPORT void cof_array_free(cof_array *array);
 
 #endif

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/npy.h"
 #include "io/summary.h"
 #include "matrix/view.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     NAMES_SHOWN = 5
@@ -71,14 +73,45 @@ static json_t *describe_dataset(const cof_dataset *dataset)
     return facts;
 }
 
+static json_t *describe_views(const cof_datasets *views)
+{
+    if (views->count == 1 && strcmp(views->items[0]->format, "h5mu") != 0)
+        return describe_dataset(views->items[0]);
+    json_t *each = json_object();
+    for (int i = 0; i < views->count; i++)
+        json_object_set_new(each, views->items[i]->name, describe_dataset(views->items[i]));
+    return json_pack("{ss so}", "format", views->items[0]->format, "views", each);
+}
+
+static json_t *describe_tensor(const cof_array *array)
+{
+    json_t *shape = json_array();
+    for (int axis = 0; axis < array->order; axis++)
+        json_array_append_new(shape, json_integer(array->shape[axis]));
+    json_t *facts = describe_dataset(
+        &(cof_dataset){.format = "npy", .matrix = array->matrix, .sum = array->sum});
+    json_object_set_new(facts, "shape", shape);
+    return facts;
+}
+
+static bool is_tensor(const char *path)
+{
+    cof_npy npy = {0};
+    bool tensor =
+        cof_ends_with(path, ".npy") && cof_npy_open(path, &npy, NULL) == COF_OK && npy.order > 2;
+    cof_binary_close(&npy.file);
+    return tensor;
+}
+
 cof_status cof_describe(const char *path, const cof_read_options *options, const cof_run *run,
                         json_t **facts, cof_error *error)
 {
-    cof_dataset *dataset;
-    cof_status status = cof_read(path, options, run, &dataset, error);
-    if (status != COF_OK)
-        return status;
-    *facts = describe_dataset(dataset);
-    cof_dataset_free(dataset);
-    return *facts ? COF_OK : COF_FAIL_MEMORY(error);
+    cof_array *array = NULL;
+    cof_datasets *views = NULL;
+    cof_status status = is_tensor(path) ? cof_read_tensor(path, run, &array, error)
+                                        : cof_read_views(path, options, run, &views, error);
+    *facts = array ? describe_tensor(array) : views ? describe_views(views) : NULL;
+    cof_array_free(array);
+    cof_datasets_free(views);
+    return status != COF_OK || *facts ? status : COF_FAIL_MEMORY(error);
 }

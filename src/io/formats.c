@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/npy.h"
+#include "io/tenx.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +14,14 @@ enum {
     PEEK_BYTES = 1024
 };
 
-static const cof_format table = {"table", cof_read_table};
+enum {
+    DATA = 1 << COF_READ_DATA,
+    ANYTHING = 0xFF
+};
+
+static const cof_format table = {"table", cof_read_table, ANYTHING};
+static const cof_format npy = {"npy", cof_read_npy, ANYTHING};
+static const cof_format mtx = {"MatrixMarket", cof_read_mtx, DATA};
 
 #define SAVE_AS_CSV "save the sheet as CSV and pass that"
 #define EXPORT_IMZML "export it as imzML and pass the .imzML file"
@@ -93,7 +102,13 @@ cof_status cof_find_format(const char *path, const cof_format **format, cof_erro
         if (strncmp(start, foreign_starts[i].start, strlen(foreign_starts[i].start)) == 0)
             return refuse(foreign_starts[i].kind, foreign_starts[i].advice, error);
     if (S_ISDIR(facts.st_mode))
-        return refuse("a folder", "pass the files in it", error);
-    *format = &table;
+        return refuse("a folder without a 10x matrix", "pass the files in it", error);
+    if (memcmp(start, "\x93NUMPY", 6) == 0 || cof_ends_with(path, ".npy"))
+        *format = &npy;
+    else if (strncasecmp(start, "%%MatrixMarket", 14) == 0 || cof_ends_with(path, ".mtx") ||
+             cof_ends_with(path, ".mtx.gz"))
+        *format = &mtx;
+    else
+        *format = &table;
     return COF_OK;
 }

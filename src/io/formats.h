@@ -7,6 +7,7 @@
 typedef struct cof_format {
     const char *name;
     cof_status (*read)(cof_reading *reading, cof_error *error);
+    unsigned purposes; /**< a bit for each that it serves */
 } cof_format;
 
 /** Decide by the first bytes. A format that is known but not read gets advice. */

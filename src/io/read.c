@@ -5,9 +5,9 @@
 #include "io/decimal.h"
 #include "io/formats.h"
 #include "io/join.h"
+#include "io/tenx.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -27,47 +27,6 @@ bool cof_label_keeps(const char *label)
     if (!label || cof_parse_number(label, &value))
         return label && value != 0;
     return !cof_is_one_of(label, (int64_t)strlen(label), "false|f|no|n|off|out|outside|background");
-}
-
-void cof_remark(cof_reading *reading, const char *format, ...)
-{
-    char clause[sizeof reading->remarks];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(clause, sizeof clause, format, arguments);
-    va_end(arguments);
-    char *end = strchr(reading->remarks, '\0');
-    if (end + strlen(clause) + sizeof "; " <= reading->remarks + sizeof reading->remarks)
-        stpcpy(stpcpy(end, "; "), clause);
-}
-
-bool cof_is_dropped(const cof_read_options *options, const char *name)
-{
-    for (const char *const *dropped = options->drop; dropped && *dropped; dropped++)
-        for (const char *at = *dropped; *name && (at = strstr(at, name)); at++) {
-            char after = at[strlen(name)];
-            if ((at == *dropped || at[-1] == ',') && (after == ',' || after == '\0'))
-                return true;
-        }
-    return false;
-}
-
-cof_status cof_set_sections(cof_reading *reading, const char *const *names, cof_error *error)
-{
-    cof_dataset *dataset = reading->dataset;
-    cof_name_set set = {.pool = reading->pool};
-    int32_t *sections = COF_NEW(reading->pool, int32_t, dataset->matrix.rows);
-    for (int64_t row = 0; row < dataset->matrix.rows && !reading->pool->failed; row++) {
-        if (!names[row] || !*names[row])
-            return COF_FAIL(error, COF_BAD_INPUT, "%s %" PRId64 " names no section; fill it in",
-                            dataset->lines ? "line" : "row",
-                            dataset->lines ? dataset->lines[row] : row + 1);
-        sections[row] = (int32_t)cof_name_add(&set, names[row]);
-    }
-    dataset->points.sections = sections;
-    dataset->section_names = set.names;
-    dataset->section_count = (int)set.count;
-    return reading->pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
 }
 
 /* The options for a file that goes with the data. */
@@ -96,10 +55,26 @@ static cof_status copy_sections(cof_reading *reading, const cof_dataset *from, c
     return cof_set_sections(reading, names, error);
 }
 
+static cof_status keep_tissue(cof_reading *reading, const cof_dataset *places, const int64_t *rows,
+                              cof_pool *scratch, cof_error *error)
+{
+    int64_t count = reading->dataset->matrix.rows;
+    bool *wanted = COF_NEW(scratch, bool, count);
+    if (!wanted)
+        return COF_FAIL_MEMORY(error);
+    for (int64_t row = 0; row < count; row++)
+        wanted[row] = cof_label_keeps(places->labels[rows[row]]);
+    cof_keep_rows(reading->dataset, wanted);
+    if (reading->dataset->matrix.rows < count)
+        cof_remark(reading, "left out %" PRId64 " spots off the tissue",
+                   count - reading->dataset->matrix.rows);
+    return COF_OK;
+}
+
 static cof_status attach_coordinates(cof_reading *reading, cof_error *error)
 {
     cof_dataset *dataset = reading->dataset, *places = NULL;
-    cof_read_options options = companion_options(reading->options);
+    cof_read_options options = *reading->options;
     options.label_column = NULL;
     cof_pool pool = {0};
     cof_join join;
@@ -137,6 +112,8 @@ static cof_status attach_coordinates(cof_reading *reading, cof_error *error)
                cof_join_key_name(join.key));
     if (!dataset->points.sections && places->points.sections)
         status = copy_sections(reading, places, rows, &pool, error);
+    if (status == COF_OK && places->labels)
+        status = keep_tissue(reading, places, rows, &pool, error);
 out:
     cof_dataset_free(places);
     cof_pool_free(&pool);
@@ -167,17 +144,35 @@ static cof_status name_features(cof_reading *reading, cof_error *error)
     return reading->pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
 }
 
+/* Tables do this as they read, since their dropped columns need not hold numbers. */
+static bool drop_features(cof_reading *reading)
+{
+    cof_dataset *dataset = reading->dataset;
+    bool *wanted = COF_NEW(reading->pool, bool, dataset->matrix.columns);
+    int64_t dropped = 0;
+    for (int64_t i = 0; i < dataset->matrix.columns && wanted; i++) {
+        wanted[i] = !cof_is_dropped(reading->options, dataset->features[i]);
+        dropped += !wanted[i];
+    }
+    if (dropped > 0)
+        cof_remark(reading, "left out %" PRId64 " by --drop", dropped);
+    return wanted && (dropped == 0 || cof_keep_features(dataset, wanted));
+}
+
 static cof_status complete_data(cof_reading *reading, cof_error *error)
 {
     const cof_read_options *options = reading->options;
     const cof_dataset *dataset = reading->dataset;
     const cof_matrix *matrix = &dataset->matrix;
+    if (options->drop && !drop_features(reading))
+        return COF_FAIL_MEMORY(error);
+    cof_status status =
+        options->coordinates && matrix->rows > 0 ? attach_coordinates(reading, error) : COF_OK;
+    if (status != COF_OK)
+        return status;
     if (matrix->rows == 0 || matrix->columns == 0)
         return COF_FAIL(error, COF_BAD_INPUT, "%s: there are no %s", dataset->path,
                         matrix->rows == 0 ? "observations" : "features");
-    cof_status status = options->coordinates ? attach_coordinates(reading, error) : COF_OK;
-    if (status != COF_OK)
-        return status;
     if (options->section_column && !dataset->points.sections)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "%s: there is no column '%s' to take the sections from", dataset->path,
@@ -207,16 +202,42 @@ static bool is_listed(const char *const *files, const cof_dataset *dataset)
     return false;
 }
 
-cof_status cof_read_for(cof_purpose purpose, const char *path, const cof_read_options *options,
-                        cof_job *job, cof_dataset **result, cof_error *error)
+/* `options` are the reading's own, which its file may change. */
+static cof_status run_reader(cof_reading *reading, cof_read_options *options, cof_error *error)
+{
+    cof_dataset *dataset = reading->dataset;
+    struct stat facts;
+    options->transpose |= is_listed(options->transposed_files, dataset);
+    if (stat(dataset->path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+        const char *positions, *matrix = cof_tenx_find(dataset->path, reading->pool, &positions);
+        reading->in_folder = matrix != NULL;
+        reading->path = matrix ? matrix : reading->path;
+        options->coordinates = options->coordinates ? options->coordinates : positions;
+    }
+    const cof_format *format;
+    cof_status status = cof_find_format(reading->path, &format, error);
+    if (status != COF_OK)
+        return status;
+    if (!(format->purposes & 1U << reading->purpose))
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "a file in the %s format cannot serve here; pass a CSV table",
+                        format->name);
+    dataset->format = format->name;
+    status = format->read(reading, error);
+    return status == COF_OK ? name_features(reading, error) : status;
+}
+
+static cof_status read_view(cof_purpose purpose, const char *path, cof_read_options options,
+                            cof_view_turn *turn, cof_job *job, cof_dataset **result,
+                            cof_error *error)
 {
     cof_dataset *dataset = cof_owner_new(sizeof *dataset);
     if (!dataset)
         return COF_FAIL_MEMORY(error);
     cof_pool *pool = cof_owner_pool(dataset);
-    cof_read_options own_options = *options;
     cof_reading reading = {.path = path,
-                           .options = &own_options,
+                           .turn = turn,
+                           .options = &options,
                            .purpose = purpose,
                            .job = job,
                            .dataset = dataset,
@@ -224,16 +245,8 @@ cof_status cof_read_for(cof_purpose purpose, const char *path, const cof_read_op
                            .strings.pool = pool};
     dataset->path = cof_pool_format(pool, "%s", path);
     dataset->name = cof_name_after_file(path, pool);
-    const cof_format *format = NULL;
     cof_status status =
-        pool->failed ? COF_FAIL_MEMORY(error) : cof_find_format(path, &format, error);
-    if (status == COF_OK) {
-        dataset->format = format->name;
-        own_options.transpose |= is_listed(options->transposed_files, dataset);
-        status = format->read(&reading, error);
-    }
-    if (status == COF_OK)
-        status = name_features(&reading, error);
+        pool->failed ? COF_FAIL_MEMORY(error) : run_reader(&reading, &options, error);
     if (status != COF_OK && status != COF_CANCELLED)
         cof_error_prefix(error, path);
     if (status == COF_OK && purpose == COF_READ_DATA)
@@ -245,21 +258,33 @@ cof_status cof_read_for(cof_purpose purpose, const char *path, const cof_read_op
     return status;
 }
 
-static cof_status read_one(cof_purpose purpose, const char *path, const cof_read_options *options,
+cof_status cof_read_for(cof_purpose purpose, const char *path, const cof_read_options *options,
+                        cof_job *job, cof_dataset **dataset, cof_error *error)
+{
+    return read_view(purpose, path,
+                     purpose == COF_READ_DATA ? *options : companion_options(options), NULL, job,
+                     dataset, error);
+}
+
+/* `given` may be NULL. */
+static cof_status start(const cof_read_options *given, const cof_run *run,
+                        cof_read_options *options, cof_job *job, cof_error *error)
+{
+    cof_read_options_init(options);
+    cof_status status = given ? cof_check_options(given->size, sizeof *options, error) : COF_OK;
+    if (status == COF_OK && given)
+        *options = *given;
+    return status == COF_OK ? cof_job_start(job, run, error) : status;
+}
+
+static cof_status read_one(cof_purpose purpose, const char *path, const cof_read_options *given,
                            const cof_run *run, cof_dataset **dataset, cof_error *error)
 {
-    cof_read_options chosen;
-    cof_read_options_init(&chosen);
+    cof_read_options options;
     cof_job job;
     *dataset = NULL;
-    cof_status status = options ? cof_check_options(options->size, sizeof chosen, error) : COF_OK;
-    if (status == COF_OK)
-        status = cof_job_start(&job, run, error);
-    if (status != COF_OK)
-        return status;
-    if (options)
-        chosen = purpose == COF_READ_DATA ? *options : companion_options(options);
-    return cof_read_for(purpose, path, &chosen, &job, dataset, error);
+    cof_status status = start(given, run, &options, &job, error);
+    return status == COF_OK ? cof_read_for(purpose, path, &options, &job, dataset, error) : status;
 }
 
 cof_status cof_read(const char *path, const cof_read_options *options, const cof_run *run,
@@ -272,4 +297,33 @@ cof_status cof_read_labels(const char *path, const cof_read_options *options, co
                            cof_dataset **dataset, cof_error *error)
 {
     return read_one(COF_READ_LABELS, path, options, run, dataset, error);
+}
+
+cof_status cof_read_views(const char *path, const cof_read_options *given, const cof_run *run,
+                          cof_datasets **result, cof_error *error)
+{
+    cof_read_options options;
+    cof_job job;
+    cof_datasets *views = cof_owner_new(sizeof *views);
+    cof_status status = views ? start(given, run, &options, &job, error) : COF_FAIL_MEMORY(error);
+    for (cof_view_turn turn = {0, 1}; status == COF_OK && turn.next < turn.count; turn.next++) {
+        cof_dataset **items = cof_pool_resize(cof_owner_pool(views), views->items, turn.next + 1,
+                                              sizeof(cof_dataset *));
+        views->items = items ? items : views->items;
+        status =
+            items ? read_view(COF_READ_DATA, path, options, &turn, &job, &items[turn.next], error)
+                  : COF_FAIL_MEMORY(error);
+        views->count += status == COF_OK;
+    }
+    if (status != COF_OK)
+        cof_datasets_free(views);
+    *result = status == COF_OK ? views : NULL;
+    return status;
+}
+
+void cof_datasets_free(cof_datasets *views)
+{
+    for (int i = 0; views && i < views->count; i++)
+        cof_dataset_free(views->items[i]);
+    cof_owner_free(views);
 }

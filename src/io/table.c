@@ -140,28 +140,24 @@ static void use_decimal_point(char *name)
         name[whole] = '.';
 }
 
-static bool drop_counters(collection *all, char **names)
+static bool drop_counters(collection *all)
 {
     cof_reading *reading = all->reading;
+    cof_dataset *dataset = reading->dataset;
     if (all->counter_count == 0 || all->count < FEWEST_COUNTED_ROWS ||
         all->counter_count == all->values.width || reading->options->result_table)
         return true;
-    bool *unwanted = COF_NEW(reading->pool, bool, all->values.width);
-    if (!unwanted)
+    bool *wanted = COF_NEW(reading->pool, bool, all->values.width);
+    if (!wanted)
         return false;
-    double rows = (double)all->count;
+    memset(wanted, true, all->values.width);
     for (int64_t i = 0; i < all->counter_count; i++) {
-        int64_t feature = all->counters[i];
-        unwanted[feature] = true;
-        reading->dataset->sum -= rows * (all->first_row[feature] + (rows - 1) / 2);
+        wanted[all->counters[i]] = false;
         if (i < 3)
-            cof_remark(reading, "left out '%s', which counts the rows", names[feature]);
+            cof_remark(reading, "left out '%s', which counts the rows",
+                       dataset->features[all->counters[i]]);
     }
-    for (int64_t i = 0, kept = 0; i < all->values.width; i++)
-        if (!unwanted[i])
-            names[kept++] = names[i];
-    cof_values_remove(&all->values, unwanted);
-    return true;
+    return cof_keep_features(dataset, wanted);
 }
 
 static cof_status take_axis_lines(collection *all, cof_error *error)
@@ -226,7 +222,7 @@ static cof_status finish(collection *all, cof_error *error)
     cof_dataset *dataset = all->reading->dataset;
     bool transposed = all->table.transposed;
     char **names = name_columns(all);
-    if (!names || (!transposed && !drop_counters(all, names)))
+    if (!names)
         return COF_FAIL_MEMORY(error);
     char **features = transposed ? all->texts[ID] : names;
     for (int64_t i = 0; features && i < (transposed ? all->count : all->values.width); i++)
@@ -241,6 +237,8 @@ static cof_status finish(collection *all, cof_error *error)
         dataset->ids = all->table.shape.names ? (const char *const *)names : NULL;
         return take_axis_lines(all, error);
     }
+    if (!drop_counters(all))
+        return COF_FAIL_MEMORY(error);
     dataset->ids = (const char *const *)all->texts[ID];
     dataset->labels = (const char *const *)all->texts[LABEL];
     dataset->lines = all->lines;

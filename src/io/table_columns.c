@@ -243,8 +243,19 @@ static cof_status choose_for_coordinates(column_choice *choice, cof_error *error
         choice->uses[x] = FIRST_AXIS;
         choice->uses[y] = FIRST_AXIS + 1;
     }
+    int64_t in_tissue = find_any(choice, "in_tissue");
     assign_ids(choice);
     int64_t left = count_undecided(choice);
+    /* Space Ranger 1 writes barcode, in_tissue, row, column, y and x without their names. */
+    if (!choice->shape->names && choice->uses[0] == COF_USE_ID && left == 5 &&
+        choice->shape->width == 6) {
+        in_tissue = 1;
+        choice->dimensions = 2;
+        choice->uses[4] = FIRST_AXIS + 1;
+        choice->uses[5] = FIRST_AXIS;
+    }
+    if (in_tissue >= 0)
+        choice->uses[in_tissue] = COF_USE_LABEL;
     if (choice->dimensions == 0 && (left == 2 || (left == 3 && !choice->shape->names)))
         assign_axes_in_order(choice, (int)left);
     if (choice->dimensions == 0)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/binary.h"
 #include "io/decimal.h"
 
 #include <inttypes.h>
@@ -89,15 +90,6 @@ static int64_t parse_plain(const cof_table *table, char mark, int64_t column, co
     return column;
 }
 
-static double sum_observed(const double *numbers, int64_t count)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < count; i++)
-        sum += numbers[i] == numbers[i] ? numbers[i] : 0;
-    return sum;
-}
-
 static cof_status parse_row(const cof_table *table, cof_marks *marks, const cof_rows *rows,
                             int64_t row, cof_error *error)
 {
@@ -129,7 +121,7 @@ static cof_status parse_row(const cof_table *table, cof_marks *marks, const cof_
     }
     if (column < table->columns.needed)
         return refuse_width(table, record, error);
-    rows->sums[row] = sum_observed(numbers, table->columns.features);
+    rows->sums[row] = cof_sum_doubles(numbers, table->columns.features);
     return COF_OK;
 }
 

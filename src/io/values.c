@@ -146,25 +146,11 @@ cof_status cof_values_add(cof_values *values, const double *lines, int64_t count
                                                               : COF_OK;
 }
 
-void cof_values_remove(cof_values *values, const bool *unwanted)
+void cof_values_adopt(cof_values *values, float *lines, int64_t count)
 {
-    size_t size = values->narrow ? sizeof(float) : sizeof(double);
-    char *kept = values->data;
-    const char *line = kept;
-    for (int64_t i = 0; i < values->lines; i++, line += values->width * size)
-        for (int64_t from = 0, to = 0; from < values->width; from = ++to) {
-            while (to < values->width && !unwanted[to])
-                to++;
-            memmove(kept, line + from * size, (to - from) * size);
-            kept += (to - from) * size;
-        }
-    int64_t width = 0;
-    for (int64_t i = 0; i < values->width; i++) {
-        if (values->offsets)
-            values->offsets[width] = values->offsets[i];
-        width += !unwanted[i];
-    }
-    values->width = width;
+    values->data = lines;
+    values->lines = values->room = count;
+    values->narrow = true;
 }
 
 cof_status cof_values_finish(cof_values *values, cof_matrix *matrix, cof_error *error)

@@ -30,8 +30,8 @@ typedef struct cof_values {
 cof_status cof_values_add(cof_values *values, const double *lines, int64_t count, int64_t stride,
                           const cof_job *job, cof_error *error);
 
-/** Take out the positions of each line for which `unwanted` is set. */
-void cof_values_remove(cof_values *values, const bool *unwanted);
+/** In place of adding: take over all lines, which are an allocation of the pool. */
+void cof_values_adopt(cof_values *values, float *lines, int64_t count);
 
 /** Set the matrix's values, type and offsets, and its shape and order when it is dense. */
 cof_status cof_values_finish(cof_values *values, cof_matrix *matrix, cof_error *error);
