@@ -2,9 +2,13 @@
 #ifndef COFACTOR_H
 #define COFACTOR_H
 
+#include "cofactor/agreement.h"
 #include "cofactor/base.h"
+#include "cofactor/cocluster.h"
 #include "cofactor/matrix.h"
+#include "cofactor/output.h"
 #include "cofactor/preprocess.h"
 #include "cofactor/read.h"
+#include "cofactor/simulate.h"
 
 #endif

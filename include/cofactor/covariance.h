@@ -18,7 +18,15 @@ typedef struct cof_covariance {
     double nugget;
 } cof_covariance;
 
-/** The words for the kernels, in their order and ended by NULL. */
+/** How the inverse of the correlation matrix is held. */
+typedef enum cof_precision_kind {
+    COF_PRECISION_AUTO,
+    COF_PRECISION_EXACT, /**< dense: O(pixels^3) time and O(pixels^2) memory */
+    COF_PRECISION_SPARSE /**< from nearest neighbours: linear in the pixels */
+} cof_precision_kind;
+
+/** The words for each enum's values, in their order and ended by NULL. */
+COF_API const char *const *cof_precision_names(void);
 COF_API const char *const *cof_kernel_names(void);
 
 #endif

@@ -75,6 +75,11 @@ void cof_cholesky_whiten(int size, const double *factor, int count, double *rows
     solve_triangle("T", size, factor, count, rows);
 }
 
+void cof_cholesky_solve_transposed(int size, const double *factor, int count, double *rows)
+{
+    solve_triangle("N", size, factor, count, rows);
+}
+
 void cof_cholesky_solve(int size, const double *factor, int count, double *rows)
 {
     solve_triangle("T", size, factor, count, rows);

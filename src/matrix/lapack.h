@@ -26,6 +26,9 @@ void cof_cholesky_solve(int size, const double *factor, int count, double *rows)
 /** Replace each of `count` rows b by L^-1 b. */
 void cof_cholesky_whiten(int size, const double *factor, int count, double *rows);
 
+/** Replace each of `count` rows b by L'^-1 b. */
+void cof_cholesky_solve_transposed(int size, const double *factor, int count, double *rows);
+
 /** Replace L by the whole of (L L')^-1. */
 void cof_cholesky_invert(int size, double *factor);
 

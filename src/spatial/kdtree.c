@@ -102,13 +102,8 @@ static void offer(search *state, int32_t point)
     double distance = cof_squared_distance(&query->place, state->tree->places + point);
     if (distance >= state->bound)
         return;
-    int at = state->count < query->wanted ? state->count++ : state->count - 1;
-    for (; at > 0 && state->distances[at - 1] > distance; at--) {
-        state->distances[at] = state->distances[at - 1];
-        state->found[at] = state->found[at - 1];
-    }
-    state->distances[at] = distance;
-    state->found[at] = point;
+    state->count = cof_insert_nearest(point, distance, state->count, query->wanted, state->found,
+                                      state->distances);
     if (state->count == query->wanted)
         state->bound = state->distances[state->count - 1];
 }

@@ -22,6 +22,22 @@ static inline double cof_squared_distance(const cof_place *a, const cof_place *b
     return sum;
 }
 
+/** Put a point in its place in a list of the nearest, pushing the last out if it is full. Returns
+ *  the list's new length. */
+static inline int cof_insert_nearest(int32_t point, double distance, int count, int most,
+                                     int32_t *points, double *distances)
+{
+    count += count < most;
+    int at = count - 1;
+    for (; at > 0 && distances[at - 1] > distance; at--) {
+        distances[at] = distances[at - 1];
+        points[at] = points[at - 1];
+    }
+    distances[at] = distance;
+    points[at] = point;
+    return count;
+}
+
 typedef struct cof_kdtree {
     const cof_place *places; /**< borrowed */
     int32_t count;

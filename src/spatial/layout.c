@@ -3,10 +3,11 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/order.h"
+#include "base/random.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SECTION_AXIS = 3,
@@ -29,6 +30,7 @@ typedef struct workspace {
     const cof_points *points;
     cof_keyed *keyed;
     double *numbers;
+    int32_t *slots; /* a hash table of positions in `keyed`, plus one */
 } workspace;
 
 static int compare_entries(const void *left, const void *right)
@@ -60,28 +62,52 @@ static double coordinate(const cof_points *points, int32_t row, int axis)
                                      : 0;
 }
 
+/* List the distinct values of one axis, and leave in each entry the number of its value. A grid has
+ * few, so only those need sorting. */
+static int32_t find_distinct(const workspace *work, entry *entries, int32_t count, int axis)
+{
+    int64_t slots = 2 * (int64_t)count;
+    int32_t distinct = 0;
+    memset(work->slots, 0, (size_t)slots * sizeof *work->slots);
+    for (int32_t i = 0; i < count; i++) {
+        double value = coordinate(work->points, entries[i].row, axis);
+        cof_random hash;
+        memcpy(&hash.state, &value, sizeof value);
+        int32_t *slot;
+        do
+            slot = work->slots + cof_random_below(&hash, slots);
+        while (*slot && work->keyed[*slot - 1].key != value);
+        if (!*slot) {
+            work->keyed[distinct] = (cof_keyed){value, distinct};
+            *slot = ++distinct;
+        }
+        entries[i].place.at[axis] = *slot - 1;
+    }
+    return distinct;
+}
+
 /* Count along one axis in pitches, where the pitch is the usual gap between distinct values. */
 static void number_grid_lines(const workspace *work, entry *entries, int32_t count, int axis)
 {
     cof_keyed *keyed = work->keyed;
-    for (int32_t i = 0; i < count; i++)
-        keyed[i] = (cof_keyed){coordinate(work->points, entries[i].row, axis), i};
-    cof_sort_keyed(keyed, count);
-    int32_t gaps = 0;
-    for (int32_t i = 1; i < count; i++)
+    int32_t distinct = find_distinct(work, entries, count, axis), gaps = 0;
+    cof_sort_keyed(keyed, distinct);
+    for (int32_t i = 1; i < distinct; i++)
         if (keyed[i].key - keyed[i - 1].key > 1e-12 * fabs(keyed[i].key))
             work->numbers[gaps++] = keyed[i].key - keyed[i - 1].key;
     double pitch = gaps > 0 ? cof_select(work->numbers, gaps, (gaps - 1) / 2) : INFINITY;
     double line = 0, line_at = keyed[0].key;
-    for (int32_t i = 0; i < count; i++) {
+    for (int32_t i = 0; i < distinct; i++) {
         double beyond = (keyed[i].key - line_at) / pitch;
         if (fabs(beyond - rint(beyond)) < grid_tolerance) {
             line += rint(beyond);
             line_at = keyed[i].key;
             beyond = 0;
         }
-        entries[keyed[i].index].place.at[axis] = line + rounded(beyond);
+        work->numbers[keyed[i].index] = line + rounded(beyond);
     }
+    for (int32_t i = 0; i < count; i++)
+        entries[i].place.at[axis] = work->numbers[(int32_t)entries[i].place.at[axis]];
 }
 
 static bool place_on_grid(const workspace *work, entry *entries, int32_t count)
@@ -192,7 +218,8 @@ cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const
         return status;
     cof_pool scratch = {0};
     workspace work = {points, COF_NEW(&scratch, cof_keyed, points->count),
-                      COF_NEW(&scratch, double, points->count)};
+                      COF_NEW(&scratch, double, points->count),
+                      COF_NEW(&scratch, int32_t, (2 * points->count))};
     entry *entries = COF_NEW(&scratch, entry, points->count);
     layout->section_starts = COF_NEW(pool, int32_t, layout->section_count + 1);
     layout->rows = COF_NEW(pool, int32_t, points->count);

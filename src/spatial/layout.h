@@ -26,6 +26,11 @@ typedef struct cof_layout {
 cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const bool *keep,
                              cof_pool *pool, cof_error *error);
 
+/** About `wanted` of the points, in small patches that are spread evenly. The sample's `rows` are
+ *  points of `whole`, and it has one section. False when out of memory. */
+bool cof_layout_patches(cof_layout *sample, const cof_layout *whole, int32_t wanted,
+                        cof_pool *pool);
+
 static inline bool cof_layout_repeats(const cof_layout *layout, int32_t point)
 {
     const cof_place *place = layout->places + point;

@@ -18,7 +18,7 @@ static double decay(double exponent)
     return exponent < 36 ? exp(-exponent) : 0;
 }
 
-static double correlation(const cof_covariance *covariance, double squared_distance)
+double cof_correlation_at(const cof_covariance *covariance, double squared_distance)
 {
     if (squared_distance >= COF_FAR * COF_FAR)
         return 0;
@@ -39,7 +39,7 @@ static double variance(const cof_layout *layout, const cof_covariance *covarianc
 {
     double jitter = covariance->kernel == COF_KERNEL_EXPONENTIAL ? 1e-12 : 1e-6;
     if (cof_layout_repeats(layout, point))
-        jitter += correlation(covariance, 0) - correlation(covariance, 0.25);
+        jitter += cof_correlation_at(covariance, 0) - cof_correlation_at(covariance, 0.25);
     return 1 + jitter;
 }
 
@@ -49,7 +49,7 @@ void cof_correlations(const cof_layout *layout, const cof_covariance *covariance
     for (int64_t i = 0; i < count; i++) {
         int32_t point = points ? points[i] : (int32_t)i;
         for (int64_t j = 0; j < i; j++)
-            matrix[i * count + j] = correlation(
+            matrix[i * count + j] = cof_correlation_at(
                 covariance, cof_squared_distance(layout->places + point,
                                                  layout->places + (points ? points[j] : j)));
         matrix[i * count + i] = variance(layout, covariance, point);
@@ -73,7 +73,7 @@ static void factorize_small(int size, double *matrix)
 void cof_regress(const cof_layout *layout, const cof_covariance *covariance, int32_t point,
                  cof_stencil neighbours, double *scratch, double *weights)
 {
-    int32_t points[COF_MOST_NEIGHBOURS + 1], size = neighbours.length + 1;
+    int32_t points[COF_MOST_NEIGHBOURS + 1] = {0}, size = neighbours.length + 1;
     for (int i = 0; i < neighbours.length; i++)
         points[i] = point + neighbours.offsets[i];
     points[neighbours.length] = point;
@@ -100,6 +100,7 @@ cof_status cof_regression_link(cof_regression *regression, const cof_layout *lay
                                              true, pool, job, error);
     if (status != COF_OK)
         return status;
+    regression->neighbours = neighbours;
     regression->own = COF_NEW(pool, double, regression->earlier.count);
     return regression->own ? COF_OK : COF_FAIL_MEMORY(error);
 }

@@ -6,6 +6,9 @@
 #include "cofactor/covariance.h"
 #include "spatial/stencils.h"
 
+/** The correlation of two distinct points, by their squared distance. */
+double cof_correlation_at(const cof_covariance *covariance, double squared_distance);
+
 /** Write the correlation matrix of the listed points (NULL: the first `count`), lower half only. */
 void cof_correlations(const cof_layout *layout, const cof_covariance *covariance,
                       const int32_t *points, int32_t count, double *matrix);
@@ -18,6 +21,7 @@ void cof_regress(const cof_layout *layout, const cof_covariance *covariance, int
 typedef struct cof_regression {
     cof_stencils earlier; /**< U without its diagonal */
     double *own;          /**< U's diagonal, per stencil */
+    int neighbours;
     double log_determinant;
 } cof_regression;
 

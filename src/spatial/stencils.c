@@ -22,7 +22,7 @@ typedef struct piece {
 static bool make_room(piece *part, int32_t longest)
 {
     if (part->length + longest > part->capacity || !part->offsets) {
-        part->capacity = 2 * part->capacity + 16 * (int64_t)longest;
+        part->capacity = 2 * part->capacity + longest + 1024;
         part->offsets =
             cof_pool_resize(&part->pool, part->offsets, part->capacity, sizeof(int32_t));
         part->weights = cof_pool_resize(&part->pool, part->weights, part->capacity, sizeof(double));
@@ -39,7 +39,7 @@ static void make_piece(piece *part, int32_t first, int32_t end, const cof_stenci
         int32_t *offsets = part->offsets + part->length;
         double *weights = part->weights + part->length;
         cof_stencil previous = {length, offsets - length, weights - length};
-        if (point > first && maker->repeats(maker->context, point, previous)) {
+        if (point > first && maker->repeats && maker->repeats(maker->context, point, previous)) {
             lengths[point] = -1;
             continue;
         }
@@ -191,8 +191,11 @@ bool cof_stencil_sources(cof_sources *sources, const cof_stencils *stencils, int
         for (int32_t i = 0; i < stencil.length; i++)
             starts[point + stencil.offsets[i]]++;
     }
-    for (int32_t point = 1; point <= points; point++)
+    sources->most = (int32_t)starts[0];
+    for (int32_t point = 1; point <= points; point++) {
+        sources->most = COF_MAX(sources->most, (int32_t)starts[point]);
         starts[point] += starts[point - 1];
+    }
     sources->points = COF_NEW(pool, int32_t, starts[points]);
     sources->positions = COF_NEW(pool, uint8_t, starts[points]);
     if (pool->failed)
@@ -204,6 +207,20 @@ bool cof_stencil_sources(cof_sources *sources, const cof_stencils *stencils, int
             sources->points[at] = point;
             sources->positions[at] = (uint8_t)i;
         }
+    }
+    return true;
+}
+
+bool cof_sources_repeat(const cof_sources *sources, const cof_stencils *stencils, int32_t point)
+{
+    const int64_t *start = sources->starts + point;
+    int64_t count = start[1] - start[0];
+    if (stencils->of_point[point] != stencils->of_point[point - 1] || count != start[0] - start[-1])
+        return false;
+    for (int64_t at = start[0]; at < start[1]; at++) {
+        int32_t source = sources->points[at], before = sources->points[at - count];
+        if (source != before + 1 || stencils->of_point[source] != stencils->of_point[before])
+            return false;
     }
     return true;
 }

@@ -1,31 +1,9 @@
-/* A sparse matrix over the points of a layout. A row holds its columns as offsets from itself, so
- * that the points along a grid line share one stencil, and each stencil is computed once. */
+/* Building stencils over the points of a layout. */
 #ifndef COF_SPATIAL_STENCILS_H
 #define COF_SPATIAL_STENCILS_H
 
+#include "kernels/stencil.h"
 #include "spatial/layout.h"
-
-typedef struct cof_stencils {
-    int32_t count;
-    int32_t *of_point;
-    int32_t *first_point; /**< per stencil; its points are consecutive */
-    int64_t *starts;      /**< count + 1 positions in `offsets` and `weights` */
-    int32_t *offsets;
-    double *weights;
-} cof_stencils;
-
-typedef struct cof_stencil {
-    int32_t length;
-    const int32_t *offsets;
-    const double *weights;
-} cof_stencil;
-
-static inline cof_stencil cof_stencil_at(const cof_stencils *stencils, int32_t point)
-{
-    const int64_t *start = stencils->starts + stencils->of_point[point];
-    return (cof_stencil){(int32_t)(start[1] - start[0]), stencils->offsets + start[0],
-                         stencils->weights + start[0]};
-}
 
 /** Each point's `wanted` nearest points within `radius`, nearest first, with their squared
  *  distances as weights; with `only_earlier`, among those with a lower number. */
@@ -35,7 +13,7 @@ cof_status cof_nearest_stencils(cof_stencils *nearest, const cof_layout *layout,
 
 /** Builds stencils point by point on all threads. */
 typedef struct cof_stencil_maker {
-    /** Whether `point` has the stencil that `point - 1` has, which is given. */
+    /** NULL, or whether `point` has the stencil that `point - 1` has, which is given. */
     bool (*repeats)(const void *context, int32_t point, cof_stencil previous);
     /** Write the stencil and return its length. `marks` has one zero per point, if asked for, and
      *  must be left so. */
@@ -54,10 +32,14 @@ typedef struct cof_sources {
     int64_t *starts;
     int32_t *points;
     uint8_t *positions; /**< of the entry in the source's stencil */
+    int32_t most;       /**< sources of any one point */
 } cof_sources;
 
 /** False when out of memory. No stencil is longer than COF_MOST_NEIGHBOURS. */
 bool cof_stencil_sources(cof_sources *sources, const cof_stencils *stencils, int32_t points,
                          cof_pool *pool);
+
+/** Whether the stencils that start at `point` or reach it are those of `point - 1`, shifted. */
+bool cof_sources_repeat(const cof_sources *sources, const cof_stencils *stencils, int32_t point);
 
 #endif

@@ -1,0 +1,154 @@
+/* Each number of segments is judged by the pixels' own signals, under the correlated noise that
+ * would best explain the image without any segments. That noise explains smooth drifts, but not
+ * edges. */
+#include "cocluster/counting.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/tasks.h"
+#include "cocluster/correlation.h"
+
+#include "cocluster/search.h"
+#include "cofactor/agreement.h"
+
+#include <math.h>
+
+enum {
+    PIXELS_PER_SEGMENT = 8,
+    SETTLING_SWEEPS = 6,
+    NEIGHBOURS =
+        22, /* fewer would miss weak, long-range correlation, which then passes for segments */
+    CLEARLY_FEW = 8,
+    TAIL = 4
+};
+
+static const double fair_share = 0.07;
+/* Per pixel, for more than one segment: what the sparse precision leaves unexplained of such noise.
+ */
+static const double price_of_structure = 0.15;
+
+typedef struct judging {
+    cof_descents descents;
+    cof_signals signals;
+
+    cof_candidate *candidates;
+} judging;
+
+static cof_status measure_agreement(const cof_descents *descents, int segments, const int32_t *best,
+                                    int32_t *other, double *mean, cof_error *error)
+{
+    double sum = -1;
+    for (int start = 0; start < descents->starts; start++) {
+        cof_agreement agreement;
+        cof_descent_labels(descents, start, segments, other);
+        cof_status status = cof_compare_labels(best, other, descents->pixels, &agreement, error);
+        if (status != COF_OK)
+            return status;
+        sum += agreement.adjusted_rand;
+    }
+    *mean = sum / (descents->starts - 1);
+    return COF_OK;
+}
+
+static cof_status judge(void *context, int number, cof_job *job, cof_error *error)
+{
+    const judging *of = context;
+    int segments = of->descents.most - number;
+    cof_candidate *candidate = of->candidates + segments - 1;
+    cof_pool pool = {0};
+    cof_mixture mixture;
+    cof_mixture_new(&mixture, &of->signals, segments, &pool, job);
+    int32_t *labels = COF_NEW(&pool, int32_t, (2 * (int64_t)of->descents.pixels));
+    cof_status status = pool.failed ? COF_FAIL_MEMORY(error) : COF_OK;
+    if (status == COF_OK) {
+        cof_descent_labels(&of->descents, cof_best_descent(&of->descents, segments), segments,
+                           labels);
+        cof_mixture_start(&mixture, segments, labels);
+        mixture.field.sweep.costs.only_borders = true;
+        cof_mixture_settle(&mixture, SETTLING_SWEEPS);
+        *candidate = (cof_candidate){-1, segments, cof_mixture_objective(&mixture), 0};
+        status = measure_agreement(&of->descents, segments, labels, labels + of->descents.pixels,
+                                   &candidate->agreement, error);
+    }
+    cof_pool_free(&pool);
+    return status;
+}
+
+/* Add the prices to the criteria, and return the count with the least, up to `most`. */
+static int choose(cof_candidate *candidates, int count, int most, double first_price, double price)
+{
+    int chosen = 1;
+    for (int segments = 2; segments <= count; segments++) {
+        candidates[segments - 1].criterion += first_price + price * (segments - 1);
+        if (segments <= most &&
+            candidates[segments - 1].criterion < candidates[chosen - 1].criterion)
+            chosen = segments;
+    }
+    return chosen;
+}
+
+/* Real tissue can go on rewarding every further segment a little. The search's own objective, which
+ * varies far less between seeds, then decides: a segment must bring a fair share of all that there
+ * is to gain, or much more than the last ones do. */
+static int choose_by_share(const judging *of, int most)
+{
+    const cof_descents *descents = &of->descents;
+    int count = descents->most, tail = COF_MIN(TAIL, count - 1);
+    cof_candidate *candidates = of->candidates;
+    for (int segments = 1; segments <= count; segments++)
+        candidates[segments - 1].criterion =
+            cof_descent_objective(descents, cof_best_descent(descents, segments), segments);
+    double last = candidates[count - 1].criterion;
+    double lasting_gain = (candidates[count - 1 - tail].criterion - last) / tail;
+    return choose(candidates, count, most, 0,
+                  fmin(fair_share * (candidates[0].criterion - last), 3 * lasting_gain));
+}
+
+/* A segment must gain more than it would in pure noise: Schwarz's price, plus what choosing the
+ * signals from the same pixels brings. */
+static int choose_count(const judging *of, int used_features)
+{
+    double pixels = of->descents.pixels,
+           price = of->signals.weighted.width * log(pixels) + 0.4 * used_features;
+    int count = of->descents.most;
+    int supported = choose(of->candidates, count, count, price_of_structure * pixels, price);
+    return supported > CLEARLY_FEW ? choose_by_share(of, supported) : supported;
+}
+
+cof_status cof_count_segments(cof_fit *fit, const cof_image *sample,
+                              const cof_neighbourhoods *signals, int used_features,
+                              cof_error *error)
+{
+    cof_cocluster_options *options = &fit->result->options;
+    int32_t pixels = sample->layout.count;
+    int most = COF_MAX(1, COF_MIN(options->max_segments, pixels / PIXELS_PER_SEGMENT));
+    cof_pool pool = {0};
+    cof_noise noise = {.layout = &sample->layout,
+                       .graph = &sample->graph,
+                       .data = &sample->data,
+                       .neighbours = COF_MAX(options->neighbours, NEIGHBOURS)};
+    cof_covariance covariance = options->covariance;
+    judging of = {
+        .descents = {.starts = COF_MAX(2, COF_MIN(options->starts, 4 + options->starts / 8 * 2)),
+                     .fewest = 1,
+                     .most = most},
+        .candidates = cof_fit_add_candidates(fit, most)};
+    const int32_t *one_segment = COF_NEW(&pool, int32_t, pixels);
+    cof_status status =
+        of.candidates && one_segment
+            ? cof_descend(&of.descents, signals, &signals->signals, &pool, fit->job, error)
+            : COF_FAIL_MEMORY(error);
+    if (status == COF_OK)
+        status = cof_estimate_correlation(&covariance, &noise, one_segment, 1, fit->job, error);
+    if (status == COF_OK)
+        status = cof_correlated_signals(&of.signals, &noise, &signals->own, &covariance,
+                                        options->smoothing, &pool, fit->job, error);
+    if (status == COF_OK)
+        status = cof_run_tasks(judge, &of, most, false, "choosing the number of segments", fit->job,
+                               error);
+    if (status == COF_OK)
+        options->segments = choose_count(&of, used_features);
+    cof_noise_free(&noise);
+    cof_pool_free(&pool);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* Repairs to a narrowed image. Each returns false when out of memory. */
+#ifndef COF_COCLUSTER_MENDING_H
+#define COF_COCLUSTER_MENDING_H
+
+#include "cocluster/image.h"
+
+/** Note where entries are NaN, and give them the mean of their observed neighbours, or 0. */
+bool cof_fill_from_neighbours(cof_image *image, cof_pool *pool, cof_job *job);
+
+/** Give each missing entry the mean of its feature's observed entries in its segment. */
+bool cof_fill_from_segments(cof_image *image, const int32_t *labels, int segments);
+
+/** Subtract from each feature its mean in each section. */
+bool cof_centre_sections(cof_image *image, cof_job *job);
+
+/** Draw dim, hot and empty pixels, which resemble none of their neighbours, towards those. */
+bool cof_calm_outliers(cof_image *image, const bool *empty, cof_job *job);
+
+#endif
