@@ -14,19 +14,6 @@ COF_COMMANDS
 #define COMMAND(name) &cof_command_##name,
 static const cof_command *const commands[] = {COF_COMMANDS NULL};
 
-__attribute__((weak)) void openblas_set_num_threads(int);
-__attribute__((weak)) int blas_thread_shutdown_(void);
-
-/* OpenBLAS starts a worker per CPU when it is loaded. The library never uses them, yet each spins
- * for its first 0.1 s or so, which is the whole of a small run. */
-static void stop_blas_workers(void)
-{
-    if (openblas_set_num_threads && blas_thread_shutdown_) {
-        openblas_set_num_threads(1);
-        blas_thread_shutdown_();
-    }
-}
-
 static const cof_command *find_command(cof_cli *cli, const char *name)
 {
     const char *names[sizeof commands / sizeof(void *)] = {0};
@@ -47,7 +34,6 @@ static int run_command(int argc, char **argv)
     cli.argc = argc;
     cli.argv = argv;
     cli.command = find_command(&cli, argv[0]);
-    stop_blas_workers();
     cof_error error = {{0}};
     cof_status status = cli.command->run(&cli, &error);
     cof_terminal_clear();

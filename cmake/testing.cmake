@@ -1,6 +1,10 @@
 enable_testing()
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+# Tests and benchmarks run with the program's settings for threads.
+add_library(cofactor_runtime OBJECT cli/runtime.c)
+target_link_libraries(cofactor_runtime PRIVATE cofactor_build)
+
 file(GLOB test_support CONFIGURE_DEPENDS tests/c/support/*.c)
 add_library(cofactor_test_support STATIC ${test_support})
 target_link_libraries(cofactor_test_support PUBLIC cofactor_static PkgConfig::CMOCKA)
@@ -9,7 +13,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE cofactor_test_support)
+  target_link_libraries(${name} PRIVATE cofactor_runtime cofactor_test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
@@ -20,5 +24,5 @@ foreach(source ${drivers})
   get_filename_component(folder ${source} DIRECTORY)
   get_filename_component(folder ${folder} NAME)
   add_executable(${folder}_${name} ${source})
-  target_link_libraries(${folder}_${name} PRIVATE cofactor_static)
+  target_link_libraries(${folder}_${name} PRIVATE cofactor_runtime cofactor_static)
 endforeach()

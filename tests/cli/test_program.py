@@ -25,3 +25,9 @@ def test_examples_in_help_use_real_options(cofactor):
         assert own
         for option in re.findall(r" (--[a-z-]+)", " ".join(own)):
             assert re.search(rf"  (-\w, )?{option}\s", options), (name, option)
+
+
+def test_threads_do_not_spin_for_long_unless_asked(cofactor):
+    shown = {"OMP_DISPLAY_ENV": "verbose"}
+    assert "GOMP_SPINCOUNT = '3000'" in cofactor("--version", env=shown).stderr
+    assert "= '77'" in cofactor("--version", env={**shown, "GOMP_SPINCOUNT": "77"}).stderr
