@@ -54,22 +54,31 @@ static row_problem new_problem(const cof_model *model, int64_t room, const cof_j
                          .nnls = cof_nnls_new(pool, rank)};
 }
 
+static bool any_positive(const float *values, int count)
+{
+    for (int j = 0; j < count; j++)
+        if (values[j] > 0)
+            return true;
+    return false;
+}
+
 /* Entries that no allowed factor can reach add a constant to the loss, and are left out. */
-static double collect_entries(row_problem *row, const cof_skinny *loadings, const float *support)
+static double collect_entries(row_problem *row, const cof_skinny *loadings, const bool *reached,
+                              const float *support)
 {
     int64_t kept = 0;
     double total = 0;
     for (int64_t n = 0; n < row->count; n++) {
-        const float *source = cof_skinny_row(loadings, row->columns[n]);
         float *target = row->scaled + kept * loadings->stride;
-        int reached = 0;
-        for (int j = 0; j < loadings->stride; j++) {
-            target[j] = support && support[j] == 0 ? 0 : source[j];
-            reached |= target[j] > 0;
-        }
-        total += reached ? row->values[n] : 0;
+        for (int j = 0; j < loadings->stride; j += COF_SKINNY_PADDING)
+            memcpy(target + j, cof_skinny_row(loadings, row->columns[n]) + j,
+                   sizeof(float[COF_SKINNY_PADDING]));
+        for (int j = 0; support && j < row->rank; j++)
+            target[j] *= (float)(support[j] != 0);
+        bool counts = support ? any_positive(target, row->rank) : reached[row->columns[n]];
+        total += counts ? row->values[n] : 0;
         row->values[kept] = row->values[n];
-        kept += reached;
+        kept += counts;
     }
     row->count = kept;
     row->dense->transpose((cof_lines){row->scaled, kept, row->rank, loadings->stride},
@@ -109,11 +118,7 @@ static double find_newton_point(const row_problem *row)
 {
     int rank = row->rank;
     find_gains(row);
-    for (int64_t n = 0; n < row->count; n++)
-        row->ratios[n] /= sqrtf(row->values[n]);
-    for (int j = 0; j < rank; j++)
-        for (int64_t n = 0; n < row->count; n++)
-            row->scaled[j * row->room + n] = row->loadings[j * row->room + n] * row->ratios[n];
+    row->residual->weigh(row->values, row->ratios, lines(row, row->loadings, rank), row->scaled);
     memset(row->hessian, 0, (size_t)rank * rank * sizeof(float));
     for (int j = 0; j < rank; j += 4) {
         int count = COF_MIN(4, rank - j);
@@ -176,13 +181,17 @@ cof_status cof_solve_divergence(const cof_data *data, cof_model *model, cof_job 
         room = COF_MAX(room, data->starts[i + 1] - data->starts[i]);
     cof_pool pool = {0};
     cof_grams *sums = cof_grams_new(data, model->rank, COF_COLUMN_SUM, job, &pool);
+    bool *reached = COF_NEW(&pool, bool, data->columns);
+    room = cof_spread_stride(room);
     row_problem *problems = COF_NEW(&pool, row_problem, job->threads);
     for (int thread = 0; problems && thread < job->threads; thread++)
         problems[thread] = new_problem(model, room, job, &pool);
-    if (pool.failed || !problems) {
+    if (pool.failed || !problems || !reached) {
         cof_pool_free(&pool);
         return COF_FAIL_MEMORY(error);
     }
+    for (int64_t column = 0; column < data->columns; column++)
+        reached[column] = any_positive(cof_skinny_row(loadings, column), model->rank);
     cof_grams_update(sums, loadings);
     cof_skinny_clear(&scores->values);
 #pragma omp parallel for schedule(dynamic, 16) num_threads(job->threads)
@@ -195,8 +204,9 @@ cof_status cof_solve_divergence(const cof_data *data, cof_model *model, cof_job 
             continue;
         row.scores = cof_skinny_row(&scores->values, i);
         row.count = cof_data_row(data, i, row.values, row.columns);
-        double total = collect_entries(
-            &row, loadings, scores->support ? scores->support + i * loadings->stride : NULL);
+        double total =
+            collect_entries(&row, loadings, reached,
+                            scores->support ? scores->support + i * loadings->stride : NULL);
         const float *observed = cof_grams_of_row(sums, thread, i, row.costs);
         for (int j = 0; j < row.rank; j++)
             row.costs[j] = observed[j] + (float)scores->l1;

@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <string.h>
-
 cof_model cof_model_new(cof_pool *pool, int order, const int64_t *sizes, int rank)
 {
     cof_model model = {.order = order, .rank = rank};
@@ -21,6 +19,13 @@ cof_model cof_model_copy(cof_pool *pool, const cof_model *model)
             cof_pool_copy(pool, values->values, values->rows * values->stride, sizeof(float));
     }
     return copy;
+}
+
+void cof_model_assign(const cof_model *source, const cof_model *target)
+{
+    for (int mode = 0; mode < target->order; mode++)
+        if (!target->factors[mode].fixed)
+            cof_skinny_copy(&source->factors[mode].values, &target->factors[mode].values);
 }
 
 int cof_model_row_modes(const cof_model *model, const cof_data *data)

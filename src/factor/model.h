@@ -31,6 +31,9 @@ cof_model cof_model_new(cof_pool *pool, int order, const int64_t *sizes, int ran
 /** The same model with values of its own. Supports are shared. Check the pool for failure. */
 cof_model cof_model_copy(cof_pool *pool, const cof_model *model);
 
+/** Copy the values of the free factors, between models of one shape. */
+void cof_model_assign(const cof_model *source, const cof_model *target);
+
 /** How many leading modes make up the rows of the data. */
 int cof_model_row_modes(const cof_model *model, const cof_data *data);
 

@@ -31,31 +31,39 @@ static double gram_entry(const cof_nnls *problem, int j, int l)
     return problem->gram[COF_MAX(j, l) * problem->size + COF_MIN(j, l)];
 }
 
-static double dot(const double *a, const double *b, int count)
+static inline double dot(const double *a, const double *b, int count)
 {
-    double even = 0, odd = 0;
+    double sums[4] = {0};
     int i = 0;
-    for (; i + 1 < count; i += 2) {
-        even += a[i] * b[i];
-        odd += a[i + 1] * b[i + 1];
-    }
-    return even + odd + (i < count ? a[i] * b[i] : 0);
+    for (; i + 4 <= count; i += 4)
+#pragma omp simd
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    for (; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
 }
 
 /* The triangle's diagonal holds inverses, and 0 for a dependent member. */
 static void factorize(const cof_nnls *problem, active_set *set)
 {
     int size = problem->size;
-    for (; set->factored < set->count; set->factored++) {
-        int a = set->factored, j = problem->members[a];
-        double *row = problem->triangle + a * size;
-        for (int b = 0; b < a; b++) {
-            const double *above = problem->triangle + b * size;
-            row[b] = (gram_entry(problem, j, problem->members[b]) - dot(row, above, b)) * above[b];
+    /* Column by column, since the entries of a column do not wait for each other. */
+    for (int b = 0; b < set->count; b++) {
+        double *above = problem->triangle + b * size;
+        int l = problem->members[b];
+        if (b >= set->factored) {
+            double diagonal = gram_entry(problem, l, l),
+                   remainder = diagonal - dot(above, above, b);
+            above[b] = remainder > rounding * diagonal ? 1 / sqrt(remainder) : 0;
         }
-        double diagonal = gram_entry(problem, j, j), remainder = diagonal - dot(row, row, a);
-        row[a] = remainder > rounding * diagonal ? 1 / sqrt(remainder) : 0;
+        for (int a = COF_MAX(b + 1, set->factored); a < set->count; a++) {
+            double *row = problem->triangle + a * size;
+            row[b] = (gram_entry(problem, problem->members[a], l) - dot(row, above, b)) * above[b];
+        }
     }
+    set->factored = set->count;
 }
 
 /* A dependent member stays where it is, so that rounding cannot move it, unless it has a real
@@ -128,6 +136,21 @@ static int best_newcomer(const cof_nnls *problem, const active_set *set)
     return best;
 }
 
+/* The smallest values come last. They are the ones that leave, and the triangle above them is kept.
+ */
+static void enrol(const cof_nnls *problem, active_set *set, int j)
+{
+    double *sizes = problem->trial,
+           size = problem->solution[j] * problem->solution[j] * gram_entry(problem, j, j);
+    int at = set->count++;
+    for (; at > 0 && sizes[at - 1] < size; at--) {
+        sizes[at] = sizes[at - 1];
+        problem->members[at] = problem->members[at - 1];
+    }
+    sizes[at] = size;
+    problem->members[at] = j;
+}
+
 void cof_nnls_solve(const cof_nnls *problem)
 {
     active_set set = {0};
@@ -136,7 +159,7 @@ void cof_nnls_solve(const cof_nnls *problem)
             problem->solution[j] = 0;
 
         if (problem->solution[j] > 0)
-            problem->members[set.count++] = j;
+            enrol(problem, &set, j);
     }
     /* The limit only ends cycles that rounding could cause. */
     for (int round = 0; round < 4 * problem->size + 8; round++) {

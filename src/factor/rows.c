@@ -12,7 +12,7 @@
 enum {
     SHARDS = 64,
     THREADED_WORK = 1 << 15,
-    GUESS_SWEEPS = 24 /* before an exact solve, so that it seldom changes which values are zero */
+    GUESS_SWEEPS = 16 /* before an exact solve, so that it seldom changes which values are zero */
 };
 
 typedef struct workspace {
@@ -131,7 +131,7 @@ static double step_tile(const cof_row_solver *solver, const cof_row_step *step, 
                              .support = factor->support ? mine->support : NULL,
                              .values = mine->values};
     if (step->method != COF_ROWS_MEASURE) {
-        solver->descent->sweep(&tile, solving ? GUESS_SWEEPS : step->sweeps);
+        solver->descent->sweep(&tile, solving ? GUESS_SWEEPS + COF_MIN(width, 64) : step->sweeps);
         solver->dense->transpose((cof_lines){mine->values, width, count, lanes}, values, stride);
     }
     if (!solving)

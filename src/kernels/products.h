@@ -16,6 +16,13 @@ typedef struct cof_lines {
     int64_t count, length, stride;
 } cof_lines;
 
+/** A stride of an odd number of cache lines, so that lines do not compete for the same cache sets.
+ */
+static inline int64_t cof_spread_stride(int64_t length)
+{
+    return ((length + 15) / 16 | 1) * 16;
+}
+
 /** Line i has the entries from starts[i] - starts[0] up to starts[i + 1] - starts[0]. */
 typedef struct cof_sparse_lines {
     const float *values;
@@ -71,6 +78,9 @@ typedef struct cof_residual_kernels {
     void (*ratios)(cof_lines x, cof_lines weights, cof_lines y, float *out, int64_t out_stride);
     /** The same for a single line. */
     void (*line_ratios)(const float *x, const float *weights, cof_lines y, float *out);
+    /** out = y * ratio / sqrt(x), laid out as y. Its lines' products are the divergence's Hessian.
+     * Spoils `ratios`. */
+    void (*weigh)(const float *x, float *ratios, cof_lines y, float *out);
     /** The sum of value * log(ratio), where a value of 0 adds nothing. */
     double (*log_ratios)(const float *values, const float *ratios, int64_t count);
 } cof_residual_kernels;

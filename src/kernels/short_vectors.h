@@ -5,6 +5,9 @@
 #include "kernels/vector.h"
 
 #include <stddef.h>
+#if COF_VECTOR_BYTES >= 32
+#include <immintrin.h>
+#endif
 
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int32_t quad_ints __attribute__((vector_size(16)));
@@ -82,14 +85,19 @@ COF_INLINE floats in_register(floats value)
     return value;
 }
 
-/** The first `count` values, and zeros if they do not fill the vector. */
-COF_INLINE floats load_up_to(const float *source, int64_t count)
+/** Keep the compiler from holding a separate address for each value that is read from here. */
+COF_INLINE const float *as_one_address(const float *address)
 {
-    if (count >= FLOAT_LANES)
-        return load_floats(source);
-    floats value = {0};
-    __builtin_memcpy(&value, source, (size_t)count * sizeof(float));
-    return value;
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+/** Fewer values than fill a vector, and then zeros. */
+COF_INLINE floats load_few(const float *source, int64_t count)
+{
+    float padded[FLOAT_LANES] = {0};
+    __builtin_memcpy(padded, source, (size_t)count * sizeof(float));
+    return load_floats(padded);
 }
 
 COF_INLINE floats zero_if_nan(floats value)
@@ -106,13 +114,16 @@ COF_INLINE ints last_lanes(int count)
     return lanes >= FLOAT_LANES - count;
 }
 
-/** `floor` where `value` is NaN. A loop, since compilers turn it into one instruction. */
+/** `floor` where `value` is NaN. */
 COF_INLINE floats at_least(floats value, floats floor)
 {
-    floats result;
-    for (int lane = 0; lane < FLOAT_LANES; lane++)
-        result[lane] = value[lane] > floor[lane] ? value[lane] : floor[lane];
-    return result;
+#if defined(COF_BUILD_avx512)
+    return _mm512_max_ps(value, floor);
+#elif defined(COF_BUILD_avx2)
+    return _mm256_max_ps(value, floor);
+#else
+    return select_floats(value > floor, value, floor);
+#endif
 }
 
 /** The size of the next piece, when `left` is cut into nearly equal pieces of at most `most`. */

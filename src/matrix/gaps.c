@@ -120,7 +120,7 @@ static bool lay_out(census *of, int64_t length, cof_gaps *gaps, cof_pool *pool, 
 static void read_gaps(const cof_data *data, bool recording, census *along, census *across,
                       int32_t *positions, const cof_job *job)
 {
-#pragma omp parallel for num_threads(job->threads) if (cof_data_stored_count(data) > 1 << 16)
+#pragma omp parallel for num_threads(job->threads) if (cof_data_stored_count(data) > 1 << 18)
     for (int direction = 0; direction < 2; direction++) {
         int32_t *listed = positions + direction * (across->lines + 1);
         for (int32_t line = 0; line < along->lines; line++) {

@@ -273,33 +273,45 @@ static void drain(float *part, int64_t count, bool first, float *total)
     }
 }
 
+typedef struct lane_summary {
+    floats highest, negated_lowest, sum, squares;
+    ints missing;
+} lane_summary;
+
+COF_INLINE void take_in(lane_summary *lanes, floats value, float scale, float floor)
+{
+    ints absent = value != value; // NOLINT(misc-redundant-expression): true for NaN
+    value = at_least((floats)((ints)value & ~absent) * scale, splat_float(floor));
+    lanes->missing -= absent;
+    lanes->sum += value;
+    lanes->squares += value * value;
+    lanes->highest = at_least(value, lanes->highest);
+    lanes->negated_lowest = at_least(-value, lanes->negated_lowest);
+}
+
 static void summarize(const float *values, int64_t count, float scale, float floor,
                       cof_line_summary *summary)
 {
     enum {
-        RUN = 32 * FLOAT_LANES /* short enough to be summed in float32 */
+        RUN = 64 * FLOAT_LANES /* short enough to be summed in float32 */
     };
-    floats highest = {0}, negated_lowest = {0};
+    lane_summary lanes = {0};
     for (int64_t first = 0; first < count; first += RUN) {
-        floats sum = {0}, squares = {0};
-        ints missing = {0};
-        for (int64_t at = first; at < COF_MIN(first + RUN, count); at += FLOAT_LANES) {
-            floats value = load_up_to(values + at, count - at);
-            ints absent = value != value; // NOLINT(misc-redundant-expression): true for NaN
-            value = at_least((floats)((ints)value & ~absent) * scale, splat_float(floor));
-            missing -= absent;
-            sum += value;
-            squares += value * value;
-            highest = at_least(value, highest);
-            negated_lowest = at_least(-value, negated_lowest);
+        lanes = (lane_summary){.highest = lanes.highest, .negated_lowest = lanes.negated_lowest};
+        int64_t at = first, end = COF_MIN(first + RUN, count);
+        for (; at + FLOAT_LANES <= end; at += FLOAT_LANES) {
+            __builtin_prefetch(values + COF_MIN(at + 2 * RUN, count - 1));
+            take_in(&lanes, load_floats(values + at), scale, floor);
         }
-        summary->sum += sum_in_double(sum);
-        summary->squares += sum_in_double(squares);
-        summary->missing += (int64_t)sum_floats(__builtin_convertvector(missing, floats));
+        if (at < end)
+            take_in(&lanes, load_few(values + at, end - at), scale, floor);
+        summary->sum += sum_in_double(lanes.sum);
+        summary->squares += sum_in_double(lanes.squares);
+        summary->missing += (int64_t)sum_floats(__builtin_convertvector(lanes.missing, floats));
     }
     for (int lane = 0; lane < FLOAT_LANES; lane++) {
-        summary->highest = COF_MAX(summary->highest, highest[lane]);
-        summary->lowest = COF_MIN(summary->lowest, -negated_lowest[lane]);
+        summary->highest = COF_MAX(summary->highest, lanes.highest[lane]);
+        summary->lowest = COF_MIN(summary->lowest, -lanes.negated_lowest[lane]);
     }
 }
 

@@ -16,10 +16,11 @@ enum {
 static const float least_curvature = 1e-30F;
 
 /* The negative gradients of factors j and `other`, computed together since they share their loads.
- */
-COF_INLINE void find_slopes(const cof_descent_tile *tile, int part, int j, int other,
-                            floats slopes[2][VECTORS])
+ * Inlined, GCC keeps the sums on the stack. */
+__attribute__((noinline)) static void find_slopes(const cof_descent_tile *tile, int part, int j,
+                                                  int other, floats found[2][VECTORS])
 {
+    floats slopes[2][VECTORS];
     const float *values = tile->values + part, *targets = tile->targets + part;
     const int factors[2] = {j, other};
     UNROLLED
@@ -41,6 +42,11 @@ COF_INLINE void find_slopes(const cof_descent_tile *tile, int part, int j, int o
             slopes[0][v] -= first * value;
             slopes[1][v] -= second * value;
         }
+    }
+    UNROLLED
+    for (int v = 0; v < VECTORS; v++) {
+        found[0][v] = slopes[0][v];
+        found[1][v] = slopes[1][v];
     }
 }
 

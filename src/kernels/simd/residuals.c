@@ -127,6 +127,17 @@ static void line_ratios(const float *x, const float *weights, cof_lines y, float
     }
 }
 
+static void weigh(const float *x, float *quotients, cof_lines y, float *out)
+{
+#pragma omp simd
+    for (int64_t at = 0; at < y.length; at++)
+        quotients[at] /= sqrtf(x[at]);
+    for (int64_t j = 0; j < y.count; j++)
+#pragma omp simd
+        for (int64_t at = 0; at < y.length; at++)
+            out[j * y.stride + at] = y.values[j * y.stride + at] * quotients[at];
+}
+
 /* With value = 2^e m and m within a factor of root 2 of 1, log m = 2 atanh((m - 1) / (m + 1)),
  * whose series reaches float32 precision in four terms. It is finite at 0. */
 COF_INLINE floats logarithm(floats value)
@@ -145,15 +156,19 @@ static double log_ratios(const float *values, const float *quotients, int64_t co
     enum {
         RUN = 64 * FLOAT_LANES
     };
+    int64_t whole = count / FLOAT_LANES * FLOAT_LANES;
     double total = 0;
-    for (int64_t first = 0; first < count; first += RUN) {
+    for (int64_t first = 0; first < whole; first += RUN) {
         floats sum = {0};
-        for (int64_t at = first; at < COF_MIN(first + RUN, count); at += FLOAT_LANES)
-            sum += load_up_to(values + at, count - at) *
-                   logarithm(at_least(load_up_to(quotients + at, count - at), (floats){0}));
+#pragma GCC unroll 4
+        for (int64_t at = first; at < COF_MIN(first + RUN, whole); at += FLOAT_LANES)
+            sum += load_floats(values + at) * logarithm(load_floats(quotients + at));
         total += sum_in_double(sum);
     }
+    if (whole < count)
+        total += sum_in_double(load_few(values + whole, count - whole) *
+                               logarithm(load_few(quotients + whole, count - whole)));
     return total;
 }
 
-COF_KERNEL_TABLE(cof_residual_kernels) = {squares, ratios, line_ratios, log_ratios};
+COF_KERNEL_TABLE(cof_residual_kernels) = {squares, ratios, line_ratios, weigh, log_ratios};

@@ -168,10 +168,11 @@ COF_INLINE void gram_tile(int height, const float *skinny, int64_t stride, const
         sums[j] = (strip){0};
     for (int64_t n = 0; n < count; n++) {
         const float *row = skinny + (rows ? rows[n] : n) * stride;
+        const float *down = as_one_address(row + top);
         strip across = *(const strip *)(row + left);
         UNROLLED
         for (int j = 0; j < height; j++)
-            sums[j] += row[top + j] * across;
+            sums[j] += down[j] * across;
     }
     UNROLLED
     for (int j = 0; j < height; j++)
