@@ -6,6 +6,8 @@
 #include "cofactor/base.h"
 #include "cofactor/cocluster.h"
 #include "cofactor/matrix.h"
+#include "cofactor/nmf.h"
+#include "cofactor/ntf.h"
 #include "cofactor/output.h"
 #include "cofactor/preprocess.h"
 #include "cofactor/read.h"

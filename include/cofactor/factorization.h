@@ -35,7 +35,9 @@ typedef struct cof_factorization_options {
     int starts;
     bool consensus; /**< return the median of the starts' matched factors in place of the best */
     int max_iterations;
-    double tolerance;    /**< stop when an iteration lowers the loss by less than this share */
+    /** Stop when an iteration lowers the loss by less than this share. Negative, the default, is
+     * 1e-6 for small data and 1e-5 for large. */
+    double tolerance;
     double target_error; /**< also stop at this relative error; squared loss only */
     bool clip_negative;  /**< take negative values as zero, which are otherwise refused */
     /** By mode. For a matrix, 0 is the scores and 1 the loadings. */
@@ -64,6 +66,7 @@ typedef struct cof_factorization {
     double relative_error; /**< |X - fit| / |X| over the observed entries */
     double divergence;     /**< for the Kullback-Leibler loss; otherwise 0 */
     int iterations;
+    double tolerance; /**< as it was used */
     bool converged;
     /** Each factor's share of the data's sum of squares. They add up to 1 - relative_error^2. */
     double *variance_explained;

@@ -21,13 +21,13 @@ const char *const *cof_loss_names(void)
 
 void cof_factorization_options_init(cof_factorization_options *options)
 {
-    cof_stopping stopping = cof_default_stopping();
+
     *options = (cof_factorization_options){.size = sizeof *options,
                                            .rank = COF_AUTO,
                                            .max_rank = DEFAULT_MAX_RANK,
                                            .starts = 1,
-                                           .max_iterations = stopping.max_iterations,
-                                           .tolerance = stopping.tolerance};
+                                           .max_iterations = cof_default_stopping().max_iterations,
+                                           .tolerance = -1};
 }
 
 void cof_factorization_free(cof_factorization *fit)
@@ -65,7 +65,7 @@ static const char *option_fault(const cof_factorization_options *options, int or
                           : "a tensor takes the squared loss only";
     if (options->max_iterations < 1)
         return "at least one iteration is needed";
-    if (!is_amount(options->tolerance) || !is_amount(options->target_error))
+    if (!isfinite(options->tolerance) || !is_amount(options->target_error))
         return "the tolerance and the target error must be finite numbers, 0 or more";
     if (options->target_error > 0 && options->loss != COF_LOSS_SQUARED)
         return "a target error needs the squared loss";

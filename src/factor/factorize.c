@@ -16,9 +16,9 @@ static const double small_error = 1e-2;
 
 /* Modes are numbered as the unfolding has them, unless they are called the caller's. */
 typedef struct problem {
-    const cof_array *array;
+    const cof_unfolding *array;
     const cof_factorization_options *options;
-    cof_job job;
+    cof_job job, suited; /* the second has as many threads as one pass can use */
     cof_pool pool;
     cof_data data;
     cof_model model;
@@ -42,7 +42,7 @@ static const cof_constraint *constraint_of(const problem *work, int mode)
 
 static cof_status refuse_values(problem *work, cof_error *error)
 {
-    const cof_array *array = work->array;
+    const cof_unfolding *array = work->array;
     cof_profile profile;
     cof_status status = cof_profile_matrix(&array->unfolded, &work->job, &profile, error);
     if (status != COF_OK)
@@ -89,7 +89,7 @@ static cof_status open_data(problem *work, cof_error *error)
 }
 
 /* No array has a higher rank than the product of its sizes without the largest. */
-static int64_t highest_rank(const cof_array *array)
+static int64_t highest_rank(const cof_unfolding *array)
 {
     int64_t largest = 1;
     for (int mode = 0; mode < array->order; mode++)
@@ -99,7 +99,7 @@ static int64_t highest_rank(const cof_array *array)
 
 static cof_status check_rank(const problem *work, int rank, cof_error *error)
 {
-    const cof_array *array = work->array;
+    const cof_unfolding *array = work->array;
     if (rank > highest_rank(array) && !only_scores_are_free(work))
         return COF_FAIL(error, COF_BAD_INPUT,
                         "the rank is %d, but data of this shape has a rank of at most %" PRId64,
@@ -172,7 +172,7 @@ static cof_status settle_rank(problem *work, cof_factorization *fit, cof_error *
     fit->rank = choice.rank;
     fit->trials = choice.trials;
     fit->trial_count = choice.trial_count;
-    cof_job_say(&work->job, COF_NOTE, "chose rank %d, which best predicts held-out entries",
+    cof_job_say(&work->job, COF_NOTE, "chose rank %d by cross-validation on held-out entries",
                 fit->rank);
     if (fit->rank == options->max_rank)
         cof_job_say(&work->job, COF_WARNING,
@@ -185,6 +185,7 @@ static cof_status settle_rank(problem *work, cof_factorization *fit, cof_error *
 static cof_status build_model(problem *work, int rank, cof_error *error)
 {
     work->model.rank = rank;
+    work->suited = cof_job_for_work(&work->data, rank, &work->job);
     work->overlaps = COF_NEW(&work->pool, double, rank);
     work->stability = COF_NEW(&work->pool, double, rank);
     for (int mode = 0; mode < work->model.order; mode++) {
@@ -246,7 +247,7 @@ static cof_status estimate_overlaps(problem *work, cof_error *error)
         return COF_FAIL_MEMORY(error);
     for (int mode = 0; mode < work->model.order; mode++) {
         const cof_skinny *values = &work->model.factors[mode].values;
-        cof_status status = cof_skinny_cross(values, values, &work->job, gram, error);
+        cof_status status = cof_skinny_cross(values, values, &work->suited, gram, error);
         if (status != COF_OK)
             return status;
         for (int i = 0; i < rank * rank; i++)
@@ -291,11 +292,20 @@ static bool sort_terms(problem *work)
     return true;
 }
 
+/* The last digits of the error take as many iterations as all the others, so large fits go without.
+ */
+static double tolerance_of(const problem *work)
+{
+    if (work->options->tolerance >= 0)
+        return work->options->tolerance;
+    return cof_pass_work(&work->data, work->model.rank) < 2e7 ? 1e-6 : 1e-5;
+}
+
 static cof_status search(problem *work, cof_error *error)
 {
     const cof_factorization_options *options = work->options;
     cof_search settings = {
-        .stopping = {options->max_iterations, options->tolerance, options->target_error},
+        .stopping = {options->max_iterations, tolerance_of(work), options->target_error},
         .seed = work->job.run.seed,
         .starts = options->starts,
         .consensus = options->consensus,
@@ -330,23 +340,23 @@ static cof_status finish(problem *work, cof_error *error)
     cof_outcome of_squares;
     cof_status status = COF_OK;
     if (model->loss == COF_LOSS_SQUARED) {
-        status = cof_solve_exactly(&work->data, model, mode, &work->job, &of_squares,
+        status = cof_solve_exactly(&work->data, model, mode, &work->suited, &of_squares,
                                    work->overlaps, error);
     } else {
         if (mode == work->scores_mode)
-            status = cof_solve_divergence(&work->data, model, &work->job, error);
+            status = cof_solve_divergence(&work->data, model, &work->suited, error);
         if (status == COF_OK)
-            status = cof_measure(&work->data, model, &work->job, &work->outcome, NULL, error);
+            status = cof_measure(&work->data, model, &work->suited, &work->outcome, NULL, error);
         if (status == COF_OK)
-            status =
-                cof_measure(&work->data, &squared, &work->job, &of_squares, work->overlaps, error);
+            status = cof_measure(&work->data, &squared, &work->suited, &of_squares, work->overlaps,
+                                 error);
     }
     if (status != COF_OK)
         return status;
     work->squared_error = of_squares.misfit;
     if (of_squares.misfit >= small_error * work->data.squares)
         return COF_OK;
-    return cof_measure_residual(&work->data, model, &work->job, &work->squared_error, error);
+    return cof_measure_residual(&work->data, model, &work->suited, &work->squared_error, error);
 }
 
 static void copy_factor(const problem *work, int mode, double *target)
@@ -392,6 +402,7 @@ static cof_status report(problem *work, cof_factorization *fit, cof_error *error
     fit->relative_error = sqrt(unexplained);
     fit->divergence = fit->loss == COF_LOSS_KL ? work->outcome.misfit * work->data.unit : 0;
     fit->iterations = work->outcome.iterations;
+    fit->tolerance = tolerance_of(work);
     fit->converged = work->outcome.converged;
     if (empty > 0 && !only_scores_are_free(work))
         cof_job_say(&work->job, COF_WARNING,
@@ -422,7 +433,7 @@ static cof_status run_problem(problem *work, cof_factorization *fit, cof_error *
     return status == COF_OK ? report(work, fit, error) : status;
 }
 
-cof_status cof_factorize(const cof_array *array, const cof_factorization_options *options,
+cof_status cof_factorize(const cof_unfolding *array, const cof_factorization_options *options,
                          const cof_run *run, cof_factorization **fit, cof_error *error)
 {
     *fit = NULL;
@@ -450,7 +461,7 @@ cof_status cof_factorize(const cof_array *array, const cof_factorization_options
     return status;
 }
 
-cof_status cof_factorize_again(const cof_factorization *fit, const cof_array *array,
+cof_status cof_factorize_again(const cof_factorization *fit, const cof_unfolding *array,
                                bool clip_negative, const cof_run *run,
                                cof_factorization **projection, cof_error *error)
 {

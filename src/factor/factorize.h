@@ -7,18 +7,18 @@
 #include "matrix/profile.h"
 
 /** A matrix, or a tensor and its unfolding. */
-typedef struct cof_array {
+typedef struct cof_unfolding {
     cof_matrix unfolded;
     int order;
     int64_t sizes[COF_MAX_ORDER]; /**< in the caller's order */
     bool reversed;                /**< the unfolding is that of the modes from last to first */
-} cof_array;
+} cof_unfolding;
 
-cof_status cof_factorize(const cof_array *array, const cof_factorization_options *options,
+cof_status cof_factorize(const cof_unfolding *array, const cof_factorization_options *options,
                          const cof_run *run, cof_factorization **fit, cof_error *error);
 
 /** Solve for the scores, with every other mode as in `fit`. */
-cof_status cof_factorize_again(const cof_factorization *fit, const cof_array *array,
+cof_status cof_factorize_again(const cof_factorization *fit, const cof_unfolding *array,
                                bool clip_negative, const cof_run *run,
                                cof_factorization **projection, cof_error *error);
 

@@ -6,13 +6,13 @@
 
 #include <inttypes.h>
 
-static cof_status unfold(const cof_tensor *data, cof_array *array, cof_error *error)
+static cof_status unfold(const cof_tensor *data, cof_unfolding *array, cof_error *error)
 {
     if (data->order < 3 || data->order > COF_MAX_ORDER)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "the tensor has %d modes; ntf takes 3 to %d, and nmf takes 2", data->order,
                         COF_MAX_ORDER);
-    *array = (cof_array){.order = data->order, .reversed = data->column_major};
+    *array = (cof_unfolding){.order = data->order, .reversed = data->column_major};
     int64_t stored_sizes[COF_MAX_ORDER], entries = 1;
     for (int mode = 0; mode < data->order; mode++) {
         int64_t size = array->sizes[mode] = data->sizes[mode];
@@ -32,7 +32,7 @@ cof_status cof_ntf(const cof_tensor *data, const cof_factorization_options *opti
                    const cof_run *run, cof_factorization **fit, cof_error *error)
 {
     *fit = NULL;
-    cof_array array;
+    cof_unfolding array;
     cof_status status = unfold(data, &array, error);
     return status == COF_OK ? cof_factorize(&array, options, run, fit, error) : status;
 }
@@ -41,7 +41,7 @@ cof_status cof_ntf_project(const cof_factorization *fit, const cof_tensor *data,
                            const cof_run *run, cof_factorization **projection, cof_error *error)
 {
     *projection = NULL;
-    cof_array array;
+    cof_unfolding array;
     cof_status status = unfold(data, &array, error);
     return status == COF_OK
                ? cof_factorize_again(fit, &array, clip_negative, run, projection, error)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/tasks.h"
 #include "factor/search.h"
 #include "matrix/gaps.h"
 
@@ -18,65 +19,58 @@ enum {
  * share of the data's size for rounding. */
 static const double equal_share = 2e-4, equal_floor = 1e-5;
 
+/* Real data always has some faint structure left. A further factor must predict this share of what
+ * all factors after the first do, or else halve the loss. */
+static const double least_share = 1e-3;
+
 typedef struct validation {
     const cof_data *data;
     const cof_model *shape;
     cof_search search;
     cof_data folds[GROUPS];
-    int fold_count;
+    cof_rank_trial results[GROUPS];
+    int fold_count, rank;
     double held_size, training_size; /* sums of squares, or of values for Kullback-Leibler */
     double held_count, training_count;
     cof_rank_choice *choice; /* until the end, its trials hold losses over those sizes */
 } validation;
 
-typedef struct fold_result {
-    double held_out, training;
-    cof_status status;
-    cof_error error;
-} fold_result;
-
-static void fit_fold(const validation *work, int fold, int rank, cof_job *job, fold_result *result)
+static cof_status fit_fold(void *context, int fold, cof_job *job, cof_error *error)
 {
+    validation *work = context;
     cof_pool pool = {0};
     cof_model model = *work->shape;
-    model.rank = rank;
+    model.rank = work->rank;
     for (int mode = 0; mode < model.order; mode++)
-        model.factors[mode].values = cof_skinny_new(&pool, model.factors[mode].values.rows, rank);
+        model.factors[mode].values =
+            cof_skinny_new(&pool, model.factors[mode].values.rows, model.rank);
     cof_outcome seen = {0}, whole = {0};
     const cof_data *training = &work->folds[fold];
-    cof_error *error = &result->error;
-    result->status =
+    cof_status status =
         pool.failed ? COF_FAIL_MEMORY(error)
                     : cof_search_model(training, &model, &work->search, job, &seen, NULL, error);
     /* The solver's own figure for a divergence is from half a step earlier. */
-    if (result->status == COF_OK && model.loss == COF_LOSS_KL)
-        result->status = cof_measure(training, &model, job, &seen, NULL, error);
-    if (result->status == COF_OK)
-        result->status = cof_measure(work->data, &model, job, &whole, NULL, error);
-    result->training = seen.misfit;
-    result->held_out = fmax(whole.misfit - seen.misfit, 0);
+    if (status == COF_OK && model.loss == COF_LOSS_KL)
+        status = cof_measure(training, &model, job, &seen, NULL, error);
+    if (status == COF_OK)
+        status = cof_measure(work->data, &model, job, &whole, NULL, error);
+    work->results[fold] =
+        (cof_rank_trial){model.rank, fmax(whole.misfit - seen.misfit, 0), seen.misfit};
     cof_pool_free(&pool);
+    return status;
 }
 
 static cof_status try_rank(validation *work, int rank, cof_job *job, cof_error *error)
 {
-    fold_result results[GROUPS];
-    if (work->fold_count < COF_MAX(job->threads, 2)) {
-        for (int fold = 0; fold < work->fold_count; fold++)
-            fit_fold(work, fold, rank, job, &results[fold]);
-    } else {
-#pragma omp parallel for schedule(dynamic) num_threads(job->threads)
-        for (int fold = 0; fold < work->fold_count; fold++) {
-            cof_job serial = cof_job_serial(job);
-            fit_fold(work, fold, rank, &serial, &results[fold]);
-        }
-    }
+    work->rank = rank;
+    cof_status status =
+        cof_run_tasks(fit_fold, work, work->fold_count, false, "choosing the rank", job, error);
+    if (status != COF_OK)
+        return status;
     cof_rank_trial trial = {.rank = rank}, *trials = work->choice->trials;
     for (int fold = 0; fold < work->fold_count; fold++) {
-        if (results[fold].status != COF_OK)
-            return COF_FAIL(error, results[fold].status, "%s", results[fold].error.message);
-        trial.held_out += results[fold].held_out / work->held_size;
-        trial.training += results[fold].training / work->training_size;
+        trial.held_out += work->results[fold].held_out / work->held_size;
+        trial.training += work->results[fold].training / work->training_size;
     }
     int at = work->choice->trial_count++;
     for (; at > 0 && trials[at - 1].rank > rank; at--)
@@ -85,13 +79,25 @@ static cof_status try_rank(validation *work, int rank, cof_job *job, cof_error *
     return COF_OK;
 }
 
+static bool is_outdone(const cof_rank_choice *choice, int index, double predictable)
+{
+    const cof_rank_trial *trial = &choice->trials[index];
+    double price = fmin(least_share * predictable, trial->held_out / 2);
+    for (const cof_rank_trial *other = trial + 1; other < choice->trials + choice->trial_count;
+         other++)
+        if (trial->held_out >
+            other->held_out * (1 + equal_share) + equal_floor + price * (other->rank - trial->rank))
+            return true;
+    return false;
+}
+
 static int simplest_good_trial(const cof_rank_choice *choice)
 {
-    double best = INFINITY;
+    double predictable = 0;
     for (int i = 0; i < choice->trial_count; i++)
-        best = fmin(best, choice->trials[i].held_out);
+        predictable = fmax(predictable, choice->trials[0].held_out - choice->trials[i].held_out);
     int chosen = 0;
-    while (choice->trials[chosen].held_out > best * (1 + equal_share) + equal_floor)
+    while (is_outdone(choice, chosen, predictable))
         chosen++;
     return chosen;
 }

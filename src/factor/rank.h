@@ -12,7 +12,7 @@ typedef struct cof_rank_choice {
 
 /** Of `shape`, only the order, loss, penalties and each factor's row count are read. Ranks rise by
  *  steps of about root 2 until two in a row fail to improve, and are then narrowed down. The choice
- * is the lowest rank that predicts as well as the best. The trials are in `pool`. */
+ * is the lowest rank that no higher one clearly outdoes. The trials are in `pool`. */
 cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max_rank,
                            uint64_t seed, cof_pool *pool, cof_job *job, cof_rank_choice *choice,
                            cof_error *error);

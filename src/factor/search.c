@@ -3,76 +3,155 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "base/tasks.h"
 #include "factor/consensus.h"
 #include "factor/start.h"
 
-/* Below this many multiplications a pass, whole starts share the threads better than passes do. */
-static const double small_work = 3e7;
+/* Multiplications in a pass. Below the first, waking threads costs more than they give; below the
+ * second, whole starts share them better than passes do. */
+static const double tiny_work = 2e6, small_work = 3e7;
 
-typedef struct attempt {
-    cof_outcome outcome;
-    cof_status status;
-    cof_error error;
-} attempt;
+/* A sketch is used when it makes an iteration this many times cheaper. */
+static const double least_saving = 3;
+
+enum {
+    MOST_TRIES = 4,
+    SKETCH_ITERATIONS = 500
+};
+
+/* Most of the way from a start to a minimum can be gone on a truncated SVD of the data. */
+typedef struct shortcut {
+    cof_truncated_svd svd;
+    cof_data sketch;
+    double saving;
+} shortcut;
+
+typedef struct campaign {
+    const cof_data *data;
+    const cof_search *search;
+    const shortcut *shortcut; /* NULL when the caller has given the terms an order */
+    cof_model *models;
+    cof_outcome *outcomes;
+} campaign;
 
 cof_search cof_default_search(uint64_t seed)
 {
     return (cof_search){.stopping = cof_default_stopping(), .seed = seed, .starts = 1};
 }
 
-static cof_status choose_start(const cof_data *data, cof_model *model, const cof_search *search,
-                               int number, cof_job *job, cof_error *error)
+double cof_pass_work(const cof_data *data, int rank)
 {
-    cof_random random = cof_random_stream(search->seed, (uint64_t)number);
-    uint64_t seed = cof_random_bits(&random);
-    cof_model open = *model; /* shares the values; what the caller gave counts as fixed */
-    bool ordered = false, complete = true;
-    for (int mode = 0; mode < model->order; mode++) {
-        open.factors[mode].fixed = search->given[mode];
-        ordered |= search->given[mode] || model->factors[mode].support;
-        complete &= search->given[mode];
-    }
+    double entries = (double)cof_data_stored_count(data);
+    double gaps = data->of_rows.pattern_of ? COF_MIN((double)data->missing_count, entries) : 0;
+    return (data->starts ? 3.0 * cof_skinny_stride(rank) : rank) * entries +
+           gaps * rank * cof_skinny_stride(rank);
+}
+
+cof_job cof_job_for_work(const cof_data *data, int rank, cof_job *job)
+{
+    cof_job chosen = cof_job_serial(job);
+    if (cof_pass_work(data, rank) + 16.0 * rank * (double)(data->rows + data->columns) > tiny_work)
+        chosen.threads = job->threads;
+    return chosen;
+}
+
+static cof_status find_shortcut(const cof_data *data, const cof_model *model, uint64_t seed,
+                                cof_pool *pool, cof_job *job, shortcut *found, cof_error *error)
+{
+    int rank = model->rank,
+        width = data->starts ? cof_skinny_stride(rank + 5) : rank + COF_MAX(6, rank / 2);
+    double lines = (double)(data->rows + data->columns), steps = lines * rank * (2 * rank + 30);
+    found->saving = (cof_pass_work(data, rank) + steps) / (lines * rank * width + steps);
+    bool sketching = found->saving >= least_saving;
+    cof_svd_settings settings = {sketching ? width : rank, sketching ? 0 : 6, sketching ? 2 : 1,
+                                 seed};
+    cof_status status = cof_data_svd(data, settings, pool, job, &found->svd, error);
+    if (status != COF_OK || !sketching)
+        return status;
+    return cof_data_sketch(data, &found->svd.left, found->svd.values, &found->svd.right, pool, job,
+                           &found->sketch, error);
+}
+
+/* The first start may try again from random values, when that is cheap beside the passes to come.
+ */
+static cof_status take_shortcut(const campaign *work, int number, cof_random *random, cof_job *job,
+                                cof_error *error)
+{
+    const shortcut *way = work->shortcut;
+    cof_model *model = &work->models[number];
     cof_status status = COF_OK;
-    if (number == 0 && !ordered)
-        status = cof_start_from_svd(data, &open, seed, job, error);
+    if (number == 0)
+        status =
+            cof_start_from_vectors(work->data, &way->svd, model, cof_random_bits(random), error);
     else
-        cof_start_at_random(data, &open, seed);
-    /* Fit the rest to what was given, so that the first step does not throw that away. */
-    bool partly_given = false;
-    for (int mode = 0; mode < model->order; mode++)
-        partly_given |= !complete && search->given[mode] && !model->factors[mode].fixed;
-    cof_outcome outcome;
-    open.loss = COF_LOSS_SQUARED;
-    if (partly_given)
-        status = cof_solve(data, &open, (cof_stopping){.max_iterations = 10}, job, &outcome, error);
-    if (model->loss == COF_LOSS_KL)
-        cof_start_off_zero(&open);
+        cof_start_at_random(work->data, model, cof_random_bits(random));
+    if (status != COF_OK || !way->sketch.sketch_left)
+        return status;
+
+    cof_pool pool = {0};
+    cof_model best = *model;
+    best.loss = COF_LOSS_SQUARED;
+    for (int mode = 0; model->loss == COF_LOSS_KL && mode < model->order; mode++)
+        best.factors[mode].l1 = best.factors[mode].l2 = 0;
+    cof_stopping stopping = work->search->stopping;
+    stopping.max_iterations = SKETCH_ITERATIONS;
+    stopping.tolerance = 3e-4 / way->saving;
+    cof_job quick = cof_job_for_work(&way->sketch, model->rank, job);
+    cof_outcome of_best, outcome;
+    status = cof_solve(&way->sketch, &best, stopping, &quick, &of_best, error);
+    int tries = number == 0 ? (int)COF_MIN(MOST_TRIES, way->saving / 16) : 1;
+    cof_model other = tries > 1 ? cof_model_copy(&pool, &best) : best;
+    if (pool.failed)
+        status = COF_FAIL_MEMORY(error);
+    double good_enough = stopping.target_error * stopping.target_error * work->data->squares;
+    for (int again = 1; status == COF_OK && again < tries && of_best.misfit > good_enough;
+         again++) {
+        cof_start_at_random(work->data, &other, cof_random_bits(random));
+        status = cof_solve(&way->sketch, &other, stopping, &quick, &outcome, error);
+        if (status == COF_OK && outcome.objective < of_best.objective) {
+            of_best = outcome;
+            cof_model_assign(&other, &best);
+        }
+    }
+    cof_pool_free(&pool);
     return status;
 }
 
-static void run_start(const cof_data *data, cof_model *model, const cof_search *search, int number,
-                      cof_job *job, attempt *result)
+/* Draw what the caller has not given, and fit it to the rest, so that the first step of the solver
+ * does not throw a given start away. */
+static cof_status complete_start(const campaign *work, uint64_t seed, cof_job *job, cof_model *open,
+                                 cof_error *error)
 {
-    result->status = choose_start(data, model, search, number, job, &result->error);
-    if (result->status == COF_OK)
-        result->status =
-            cof_solve(data, model, search->stopping, job, &result->outcome, &result->error);
+    bool any_open = false, any_to_lose = false;
+    for (int mode = 0; mode < open->order; mode++) {
+        bool given = work->search->given[mode];
+        any_open |= !given;
+        any_to_lose |= given && !open->factors[mode].fixed;
+        open->factors[mode].fixed = given;
+    }
+    cof_start_at_random(work->data, open, seed);
+    cof_outcome outcome;
+    open->loss = COF_LOSS_SQUARED;
+    if (!any_open || !any_to_lose)
+        return COF_OK;
+    return cof_solve(work->data, open, (cof_stopping){.max_iterations = 10}, job, &outcome, error);
 }
 
-static void run_starts(const cof_data *data, cof_model *models, const cof_search *search,
-                       cof_job *job, attempt *attempts)
+static cof_status run_start(void *context, int number, cof_job *job, cof_error *error)
 {
-    if (search->starts < job->threads || search->starts == 1 ||
-        (double)cof_data_stored_count(data) * models->rank > small_work) {
-        for (int number = 0; number < search->starts; number++)
-            run_start(data, &models[number], search, number, job, &attempts[number]);
-        return;
-    }
-#pragma omp parallel for schedule(dynamic) num_threads(job->threads)
-    for (int number = 0; number < search->starts; number++) {
-        cof_job serial = cof_job_serial(job);
-        run_start(data, &models[number], search, number, &serial, &attempts[number]);
-    }
+    const campaign *work = context;
+    cof_model *model = &work->models[number], open = *model;
+    cof_job suited = cof_job_for_work(work->data, model->rank, job);
+    cof_random random = cof_random_stream(work->search->seed, (uint64_t)number);
+    cof_status status = work->shortcut
+                            ? take_shortcut(work, number, &random, &suited, error)
+                            : complete_start(work, cof_random_bits(&random), &suited, &open, error);
+    if (status != COF_OK)
+        return status;
+    if (model->loss == COF_LOSS_KL)
+        cof_start_off_zero(&open);
+    return cof_solve(work->data, model, work->search->stopping, &suited, &work->outcomes[number],
+                     error);
 }
 
 cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_search *search,
@@ -80,30 +159,38 @@ cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_se
 {
     cof_pool pool = {0};
     cof_model *models = COF_NEW(&pool, cof_model, search->starts);
-    attempt *attempts = COF_NEW(&pool, attempt, search->starts);
+    cof_outcome *outcomes = COF_NEW(&pool, cof_outcome, search->starts);
     for (int number = 0; models && number < search->starts; number++)
         models[number] = number == 0 ? *model : cof_model_copy(&pool, model);
     cof_status status = COF_OK;
-    if (!models || !attempts || pool.failed) {
+    if (!models || !outcomes || pool.failed) {
         status = COF_FAIL_MEMORY(error);
         goto out;
     }
-    run_starts(data, models, search, job, attempts);
+    bool ordered = false;
+    for (int mode = 0; mode < model->order; mode++)
+        ordered |= search->given[mode] || model->factors[mode].support;
+    shortcut way = {0};
+    cof_job suited = cof_job_for_work(data, model->rank, job);
+    if (!ordered &&
+        (status = find_shortcut(data, model, search->seed, &pool, &suited, &way, error)) != COF_OK)
+        goto out;
+    campaign work = {data, search, ordered ? NULL : &way, models, outcomes};
+    status =
+        cof_run_tasks(run_start, &work, search->starts,
+                      cof_pass_work(data, model->rank) > small_work, "factorizing", job, error);
+    if (status != COF_OK)
+        goto out;
     int best = 0;
-    for (int number = 0; number < search->starts; number++) {
-        if (attempts[number].status != COF_OK) {
-            status = COF_FAIL(error, attempts[number].status, "%s", attempts[number].error.message);
-            goto out;
-        }
-        if (attempts[number].outcome.objective < attempts[best].outcome.objective)
+    for (int number = 0; number < search->starts; number++)
+        if (outcomes[number].objective < outcomes[best].objective)
             best = number;
-    }
-    *outcome = attempts[best].outcome;
+    *outcome = outcomes[best];
     if (search->starts > 1 && (stability || search->consensus))
         status = cof_compare_starts(models, search->starts, best, search->scores_mode,
                                     search->consensus, stability, error);
-    for (int mode = 0; best != 0 && mode < model->order; mode++)
-        cof_skinny_copy(&models[best].factors[mode].values, &model->factors[mode].values);
+    if (best != 0)
+        cof_model_assign(&models[best], model);
 out:
     cof_pool_free(&pool);
     return status;

@@ -18,6 +18,12 @@ typedef struct cof_search {
 /** One start with the default stopping rule. */
 cof_search cof_default_search(uint64_t seed);
 
+/** About how many multiplications one product with the data is worth. */
+double cof_pass_work(const cof_data *data, int rank);
+
+/** The job, on one thread if the data is too small to gain from more. */
+cof_job cof_job_for_work(const cof_data *data, int rank, cof_job *job);
+
 /** Replace the model's free values by those of the best start, or by the consensus, whose scores
  * are then still to be solved for. With several starts, `stability` (NULL, or one per term) is
  * filled. */

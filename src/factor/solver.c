@@ -152,7 +152,7 @@ static bool has_converged(descent *state, cof_stopping stopping, const cof_outco
     if (squared && outcome->misfit <= good_enough && (state->direct || good_enough > 100 * noise))
         return true;
     if (gain <= 4 * noise && squared && !state->direct && !data->of_rows.group_of &&
-        outcome->misfit < small_error * data->squares) {
+        !data->sketch_left && outcome->misfit < small_error * data->squares) {
         state->direct = true;
         state->falls = 0;
         return false;
@@ -178,11 +178,10 @@ static cof_status descend(descent *state, cof_stopping stopping, cof_outcome *ou
         state->lift *= rose ? lift_decay : 1;
         outcome->converged = !rose && has_converged(state, stopping, outcome);
     }
-    for (int mode = 0; rose && mode < state->model->order; mode++)
-        if (!state->model->factors[mode].fixed)
-            cof_skinny_copy(&state->kept.factors[mode].values, &state->model->factors[mode].values);
-    if (rose)
+    if (rose) {
+        cof_model_assign(&state->kept, state->model);
         *outcome = (cof_outcome){before.misfit, before.objective, outcome->iterations, false};
+    }
     return COF_OK;
 }
 

@@ -10,11 +10,13 @@
 
 enum {
     SHARDS = 64,
-    THREADED_SIZE = 1 << 16
+    THREADED_SIZE = 1 << 20
 };
 
 int64_t cof_data_stored_count(const cof_data *data)
 {
+    if (data->sketch_left)
+        return (data->rows + data->columns) * data->sketch_left->columns;
     if (!data->starts)
         return data->rows * data->columns;
     return data->starts[data->transposed ? data->columns : data->rows];
@@ -27,6 +29,8 @@ cof_data cof_data_transposed(const cof_data *data)
     other.columns = data->rows;
     other.of_rows = data->of_columns;
     other.of_columns = data->of_rows;
+    other.sketch_left = data->sketch_right;
+    other.sketch_right = data->sketch_left;
     other.transposed = !data->transposed;
     return other;
 }
@@ -165,4 +169,42 @@ cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_po
                        .values = matrix->values,
                        .stride = matrix->stride};
     return finish_opening(data, false, pool, job, error);
+}
+
+/* Column by column, since the kernels run along stored lines. `scales` may be NULL. */
+static const cof_data *store_thin(const cof_skinny *matrix, const double *scales, cof_pool *pool,
+                                  const cof_job *job)
+{
+    int64_t stride = cof_spread_stride(matrix->rows);
+    cof_data *thin = COF_NEW(pool, cof_data, 1);
+    float *values = COF_NEW(pool, float, (stride * matrix->width));
+    if (!thin || !values)
+        return NULL;
+    COF_KERNELS(cof_dense_kernels, job)
+        ->transpose((cof_lines){matrix->values, matrix->rows, matrix->width, matrix->stride},
+                    values, stride);
+    for (int j = 0; scales && j < matrix->width; j++)
+        for (int64_t row = 0; row < matrix->rows; row++)
+            values[j * stride + row] *= (float)scales[j];
+    *thin = (cof_data){.rows = matrix->rows,
+                       .columns = matrix->width,
+                       .values = values,
+                       .stride = stride,
+                       .transposed = true,
+                       .verbatim = true};
+    return thin;
+}
+
+cof_status cof_data_sketch(const cof_data *data, const cof_skinny *left, const double *values,
+                           const cof_skinny *right, cof_pool *pool, const cof_job *job,
+                           cof_data *sketch, cof_error *error)
+{
+    *sketch = (cof_data){.rows = data->rows,
+                         .columns = data->columns,
+                         .unit = data->unit,
+                         .sum = data->sum,
+                         .squares = data->squares,
+                         .sketch_left = store_thin(left, values, pool, job),
+                         .sketch_right = store_thin(right, NULL, pool, job)};
+    return pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
 }

@@ -43,6 +43,9 @@ typedef struct cof_data {
     float scale, floor;
     cof_gaps of_rows, of_columns;
     int group_count;
+
+    /** In place of storage, a sketch is the product of two thin dense matrices: left right'. */
+    const struct cof_data *sketch_left, *sketch_right;
 } cof_data;
 
 /** Borrow float32 values in either order, or narrow others into `pool`. Checks the matrix's
@@ -54,10 +57,19 @@ cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_neg
 cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_pool *pool,
                                 const cof_job *job, cof_error *error);
 
+/** A stand-in for `data` that is left diag(values) right', and whose products cost only
+ *  O((rows + columns) * width) for each of its directions. It has no gaps, takes plain products
+ * only, and keeps the data's sums, so that an error against it estimates the error against the
+ * data. */
+cof_status cof_data_sketch(const cof_data *data, const cof_skinny *left, const double *values,
+                           const cof_skinny *right, cof_pool *pool, const cof_job *job,
+                           cof_data *sketch, cof_error *error);
+
 /** Rows for columns, in the same memory. */
 cof_data cof_data_transposed(const cof_data *data);
 
-/** How many entries are stored: all of them, when the data is dense. */
+/** How many entries are stored: all of them, when the data is dense, and its factors' for a sketch.
+ */
 int64_t cof_data_stored_count(const cof_data *data);
 
 /** Write the entries of one row that are neither zero nor missing, and return their count. Not for

@@ -17,8 +17,7 @@ enum {
     SPARSE_SHARD_FILL = 16,   /* the same, in entries per column */
     BLOCK_ENTRIES = 48 << 10, /* fill part of the second-level cache */
     BLOCK_MULTIPLE = 16,
-    MOST_BLOCK_ROWS = 256,
-    LINE = 16 /* floats in a cache line */
+    MOST_BLOCK_ROWS = 256
 };
 
 typedef struct worker {
@@ -42,6 +41,10 @@ struct cof_passes {
     int64_t bounds[MOST_SHARDS + 1];
     float *turned_right, *turned_sums;
     worker *workers;
+
+    /* For a sketch, `data` is its left factor, and these take its right one in and out. */
+    cof_passes *of_right;
+    cof_skinny small_right, small_sums;
 };
 
 typedef struct block {
@@ -59,12 +62,6 @@ bool cof_passes_need_transpose(const cof_data *data)
 static bool rows_are_dense_lines(const cof_data *data)
 {
     return !data->starts && !data->transposed;
-}
-
-/* An odd number of cache lines, so that lines do not compete for the same cache sets. */
-static int64_t spread_stride(int64_t length)
-{
-    return (cof_divide_up(length, LINE) | 1) * LINE;
 }
 
 static void cut_shards(cof_passes *passes)
@@ -104,12 +101,22 @@ static void size_blocks(cof_passes *passes)
     int64_t rows = COF_MAX(BLOCK_ENTRIES / data->columns, passes->width);
     rows = cof_round_up(COF_MIN(COF_MAX(rows, fewest), MOST_BLOCK_ROWS), BLOCK_MULTIPLE);
     passes->block_rows = COF_MIN(rows, cof_round_up(data->rows, BLOCK_MULTIPLE));
-    passes->block_entries = data->transposed ? spread_stride(passes->block_rows) * data->columns
-                                             : passes->block_rows * spread_stride(data->columns);
+    passes->block_entries = data->transposed
+                                ? cof_spread_stride(passes->block_rows) * data->columns
+                                : passes->block_rows * cof_spread_stride(data->columns);
 }
 
 cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_pool *pool)
 {
+    if (data->sketch_left) {
+        cof_passes *passes = cof_passes_new(data->sketch_left, width, job, pool);
+        if (!passes)
+            return NULL;
+        passes->of_right = cof_passes_new(data->sketch_right, width, job, pool);
+        passes->small_right = cof_skinny_new(pool, passes->data.columns, width);
+        passes->small_sums = cof_skinny_new(pool, passes->data.columns, width);
+        return pool->failed ? NULL : passes;
+    }
     cof_passes *passes = COF_NEW(pool, cof_passes, 1);
     if (!passes)
         return NULL;
@@ -123,7 +130,8 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
     cut_shards(passes);
     size_blocks(passes);
     passes->threads = COF_MIN(job->threads, passes->shards);
-    passes->turned_stride = spread_stride(data->transposed ? passes->block_rows : data->columns);
+    passes->turned_stride =
+        cof_spread_stride(data->transposed ? passes->block_rows : data->columns);
     passes->sums_size = data->columns * passes->stride;
     if (rows_are_dense_lines(data)) {
         passes->sums_size = width * passes->turned_stride;
@@ -134,7 +142,7 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
     for (int thread = 0; passes->workers && thread < passes->threads; thread++)
         passes->workers[thread] = (worker){
             .cleaned = COF_NEW(pool, float, data->verbatim ? 0 : passes->block_entries),
-            .ratios = COF_NEW(pool, float, passes->block_entries + LINE),
+            .ratios = COF_NEW(pool, float, passes->block_entries + 3),
             .products = COF_NEW(pool, float, passes->block_rows * passes->stride),
             .turned = COF_NEW(pool, float, data->transposed ? width * passes->turned_stride : 0),
             .sums = COF_NEW(pool, float, passes->sums_size)};
@@ -170,7 +178,7 @@ static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t 
                              float *cleaned)
 {
     const cof_data *data = &passes->data;
-    int64_t stride = spread_stride(lines.length);
+    int64_t stride = cof_spread_stride(lines.length);
     for (int64_t line = 0; line < lines.count; line++) {
         float *target = cleaned + line * stride;
         passes->dense->clean(lines.values + line * lines.stride, lines.length, data->scale,
@@ -234,8 +242,8 @@ static cof_lines dense_operand(const cof_passes *passes, const cof_pass *pass, c
         return loaded->dense;
     cof_lines weights, along, x = loaded->dense;
     arrange_fit(passes, left, pass->right, mine, &weights, &along);
-    passes->residual->ratios(x, weights, along, mine->ratios, spread_stride(x.length));
-    return (cof_lines){mine->ratios, x.count, x.length, spread_stride(x.length)};
+    passes->residual->ratios(x, weights, along, mine->ratios, cof_spread_stride(x.length));
+    return (cof_lines){mine->ratios, x.count, x.length, cof_spread_stride(x.length)};
 }
 
 static void multiply_block(const cof_passes *passes, const cof_pass *pass, const block *loaded,
@@ -374,7 +382,17 @@ static double run(cof_passes *passes, const cof_pass *pass, block_task *task, fl
 
 double cof_passes_run(cof_passes *passes, const cof_pass *pass)
 {
-    return run(passes, pass, multiply_and_add, 0);
+    if (!passes->of_right)
+        return run(passes, pass, multiply_and_add, 0);
+    cof_pass small = *pass;
+    small.right = pass->right ? &passes->small_right : NULL;
+    small.sums = pass->sums ? &passes->small_sums : NULL;
+    if (pass->right)
+        cof_passes_multiply(passes->of_right, true, pass->right, small.right);
+    double total = run(passes, &small, multiply_and_add, 0);
+    if (pass->sums)
+        cof_passes_multiply(passes->of_right, false, small.sums, pass->sums);
+    return total;
 }
 
 cof_status cof_passes_residual(cof_passes *passes, const cof_skinny *left, const cof_skinny *right,
