@@ -26,4 +26,25 @@ void cof_cli_read_options(cof_cli *cli, cof_read_options *options)
         {"view", "NAME", "one modality of an h5mu or 10x file", .text = &options->view},
         {"layer", "NAME", "of an h5ad or h5mu file: 'raw', or a layer in place of X",
          .text = &options->layer});
+    cof_peak_options *peaks = &options->peaks;
+    COF_CLI_OPTIONS(
+        cli, "imzML input",
+        {"peak-list", "FILE", "extract these m/z values in place of picking peaks",
+         .text = &peaks->list},
+        {"tolerance", "PPM", "on either side of a peak (default: from the data)",
+         .real_or_auto = &peaks->tolerance, .above_min = true, .max = 1e5},
+        {"min-mz", "MZ", "leave out lighter peaks", .real = &peaks->min_mz, .above_min = true},
+        {"max-mz", "MZ", "leave out heavier peaks", .real = &peaks->max_mz, .above_min = true},
+        {"min-frequency", "F",
+         "the share of pixels that must hold a peak (default: 0.01 for picked peaks)",
+         .real = &peaks->min_frequency, .max = 1},
+        {"snr", "S", "height over noise that a peak needs in the mean profile spectrum",
+         .real = &peaks->snr, .above_min = true},
+        {"max-peaks", "N", "keep at most so many picked peaks, the strongest",
+         .integer = &peaks->max_peaks, .min = 1},
+        {"spectra", NULL, "the kind of spectra", .choice = &peaks->spectra,
+         .choices = cof_spectrum_kind_names()},
+        {"baseline", NULL, "of profile spectra; auto subtracts it unless there is a peak list",
+         .choice = &peaks->baseline, .choices = cof_baseline_names()},
+        {"ignore-uuid", NULL, "accept a .ibd file with another UUID", .flag = &peaks->ignore_uuid});
 }

@@ -3,6 +3,7 @@
 #define COFACTOR_READ_H
 
 #include "cofactor/matrix.h"
+#include "cofactor/peaks.h"
 
 typedef enum cof_header {
     COF_HEADER_DETECT,
@@ -33,6 +34,7 @@ typedef struct cof_read_options {
     const char *coordinates; /**< a file that holds the coordinates */
     const char *view;  /**< a modality of an h5mu file, or a genome or feature type of a 10x one */
     const char *layer; /**< of an h5ad or h5mu file: "raw" or a layer's name; NULL is X */
+    cof_peak_options peaks; /**< for imzML */
     /** The file is a table of a result folder: it is read as float64, with nothing guessed and
      *  nothing said. For loadings.csv, `id_column` is "feature" and `section_column` is "view". */
     bool result_table;
@@ -53,7 +55,8 @@ typedef struct cof_dataset {
     int section_count;
     const char *const *labels; /**< per row; a missing label is NULL */
     const char *format;        /**< such as "table" or "h5ad" */
-    double sum;                /**< of the file's values, before they were rounded to float32 */
+    double sum;                /**< of the matrix's values, before they were rounded to float32 */
+    const cof_peak *peaks;     /**< per feature, for imzML */
 } cof_dataset;
 
 COF_EXPORT void cof_read_options_init(cof_read_options *options);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/imzml.h"
 #include "io/npy.h"
 #include "io/summary.h"
 #include "matrix/view.h"
@@ -94,6 +95,48 @@ static json_t *describe_tensor(const cof_array *array)
     return facts;
 }
 
+/* The spectra come first here, and the table of their peaks is one more fact, if there is one. */
+static cof_status describe_image(const char *path, const cof_read_options *options,
+                                 const cof_run *run, json_t **facts, cof_error *error)
+{
+    cof_job job;
+    cof_imzml file = {0};
+    cof_dataset *table = NULL;
+    double total = 0;
+    cof_status status = cof_job_start(&job, run, error);
+    if (status == COF_OK)
+        status = cof_imzml_open(path, options->peaks.ignore_uuid, &file, &job, error);
+    if (status == COF_OK)
+        status = cof_imzml_total(&file, &job, &total, error);
+    if (status != COF_OK) {
+        cof_error_prefix(error, path);
+        goto out;
+    }
+    cof_error cause;
+    cof_status of_table = cof_read(path, options, run, &table, &cause);
+    if (of_table == COF_BAD_INPUT)
+        cof_job_say(&job, COF_WARNING, "%s", cause.message);
+    else if (of_table != COF_OK)
+        status = COF_FAIL(error, of_table, "%s", cause.message);
+    json_int_t shortest = INT32_MAX, longest = 0;
+    for (int64_t i = 0; i < file.count; i++) {
+        shortest = COF_MIN(shortest, file.entries[i].arrays->count);
+        longest = COF_MAX(longest, file.entries[i].arrays->count);
+    }
+    if (status == COF_OK)
+        *facts = table ? describe_dataset(table)
+                       : json_pack("{ss si}", "format", "imzML", "features", 0);
+    json_object_update_new(*facts,
+                           json_pack("{sI so so* s[II]}", "observations", (json_int_t)file.count,
+                                     "sum", cof_json_real(total), "sum_of_peaks",
+                                     table ? cof_json_real(table->sum) : NULL,
+                                     "points_per_spectrum", shortest, longest));
+out:
+    cof_dataset_free(table);
+    cof_imzml_close(&file);
+    return status == COF_OK && !*facts ? COF_FAIL_MEMORY(error) : status;
+}
+
 static bool is_tensor(const char *path)
 {
     cof_npy npy = {0};
@@ -106,6 +149,9 @@ static bool is_tensor(const char *path)
 cof_status cof_describe(const char *path, const cof_read_options *options, const cof_run *run,
                         json_t **facts, cof_error *error)
 {
+    *facts = NULL;
+    if (cof_ends_with(path, ".imzml"))
+        return describe_image(path, options, run, facts, error);
     cof_array *array = NULL;
     cof_datasets *views = NULL;
     cof_status status = is_tensor(path) ? cof_read_tensor(path, run, &array, error)

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/** Gives a JSON object; json_decref() it. */
+/** Gives a JSON object; json_decref() it. `options` is not NULL. */
 cof_status cof_describe(const char *path, const cof_read_options *options, const cof_run *run,
                         json_t **facts, cof_error *error);
 

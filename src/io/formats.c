@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/imzml.h"
 #include "io/npy.h"
 #include "io/tenx.h"
 
@@ -21,6 +22,7 @@ enum {
 
 static const cof_format table = {"table", cof_read_table, ANYTHING};
 static const cof_format npy = {"npy", cof_read_npy, ANYTHING};
+static const cof_format imzml = {"imzML", cof_read_imzml, DATA};
 static const cof_format mtx = {"MatrixMarket", cof_read_mtx, DATA};
 
 #define SAVE_AS_CSV "save the sheet as CSV and pass that"
@@ -108,6 +110,8 @@ cof_status cof_find_format(const char *path, const cof_format **format, cof_erro
     else if (strncasecmp(start, "%%MatrixMarket", 14) == 0 || cof_ends_with(path, ".mtx") ||
              cof_ends_with(path, ".mtx.gz"))
         *format = &mtx;
+    else if (cof_ends_with(path, ".imzml"))
+        *format = &imzml;
     else
         *format = &table;
     return COF_OK;

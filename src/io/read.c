@@ -13,7 +13,8 @@
 
 void cof_read_options_init(cof_read_options *options)
 {
-    *options = (cof_read_options){.size = sizeof *options};
+    *options = (cof_read_options){.size = sizeof *options,
+                                  .peaks = {.min_frequency = -1, .snr = 5, .max_peaks = 5000}};
 }
 
 void cof_dataset_free(cof_dataset *dataset)

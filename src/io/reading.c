@@ -186,9 +186,10 @@ static void sum_again(cof_dataset *dataset)
         matrix->row_starts ? matrix->row_starts[matrix->rows] : matrix->rows * matrix->columns;
     dataset->sum = matrix->type == COF_FLOAT32 ? cof_sum_floats(matrix->values, count)
                                                : cof_sum_doubles(matrix->values, count);
-    for (int64_t i = 0; i < count && matrix->offsets; i++)
-        if (!isnan(cof_matrix_stored(matrix, i)))
-            dataset->sum += matrix->offsets[i % matrix->columns];
+    for (int64_t row = 0; row < matrix->rows && matrix->offsets; row++)
+        for (int64_t column = 0; column < matrix->columns; column++)
+            if (!isnan(cof_matrix_stored(matrix, row * matrix->columns + column)))
+                dataset->sum += matrix->offsets[column];
 }
 
 void cof_keep_rows(cof_dataset *dataset, const bool *wanted)
@@ -222,6 +223,7 @@ bool cof_keep_features(cof_dataset *dataset, const bool *wanted)
     } else {
         keep_dense(matrix, false, wanted);
     }
+    keep_items(dataset->peaks, sizeof(cof_peak), wanted, matrix->columns);
     keep_items(matrix->offsets, sizeof(double), wanted, matrix->columns);
     matrix->columns = keep_items(dataset->features, sizeof(char *), wanted, matrix->columns);
     sum_again(dataset);

@@ -1,0 +1,13 @@
+/** Jobs that change a format and fit nothing. */
+#ifndef COFACTOR_CONVERT_H
+#define COFACTOR_CONVERT_H
+
+#include "cofactor/output.h"
+#include "cofactor/read.h"
+
+/** Write an imzML image's table of pixels x peaks (data.csv) and its list of peaks (peaks.csv). */
+COF_API cof_status cof_peaks_files(const char *path, const cof_read_options *options, bool gzip,
+                                   const cof_output_options *output, const cof_run *run,
+                                   cof_error *error);
+
+#endif
