@@ -59,7 +59,7 @@ set_source_files_properties(cli/main.c PROPERTIES COMPILE_DEFINITIONS "COF_COMMA
 add_executable(cofactor_program ${program_sources})
 set_target_properties(cofactor_program PROPERTIES OUTPUT_NAME cofactor)
 target_include_directories(cofactor_program PRIVATE cli)
-target_link_libraries(cofactor_program PRIVATE cofactor_static)
+target_link_libraries(cofactor_program PRIVATE cofactor_static ${program_archives})
 
 include(cmake/install.cmake)
 if(COFACTOR_TESTS)

@@ -24,6 +24,7 @@ static const cof_format table = {"table", cof_read_table, ANYTHING};
 static const cof_format npy = {"npy", cof_read_npy, ANYTHING};
 static const cof_format imzml = {"imzML", cof_read_imzml, DATA};
 static const cof_format mtx = {"MatrixMarket", cof_read_mtx, DATA};
+static const cof_format hdf5 = {"HDF5", cof_read_hdf5, ANYTHING & ~(1 << COF_READ_PEAK_LIST)};
 
 #define SAVE_AS_CSV "save the sheet as CSV and pass that"
 #define EXPORT_IMZML "export it as imzML and pass the .imzML file"
@@ -112,6 +113,9 @@ cof_status cof_find_format(const char *path, const cof_format **format, cof_erro
         *format = &mtx;
     else if (cof_ends_with(path, ".imzml"))
         *format = &imzml;
+    else if (memcmp(start, "\x89HDF", 4) == 0 || memcmp(start, "MuData (", 8) == 0 ||
+             has_ending(path, strlen(path), "h5ad|h5mu|h5|hdf5"))
+        *format = &hdf5;
     else
         *format = &table;
     return COF_OK;

@@ -211,8 +211,9 @@ static cof_status run_reader(cof_reading *reading, cof_read_options *options, co
     options->transpose |= is_listed(options->transposed_files, dataset);
     if (stat(dataset->path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         const char *positions, *matrix = cof_tenx_find(dataset->path, reading->pool, &positions);
-        reading->in_folder = matrix != NULL;
-        reading->path = matrix ? matrix : reading->path;
+        const char *wanted = reading->purpose == COF_READ_COORDINATES ? positions : matrix;
+        reading->in_folder = wanted != NULL;
+        reading->path = wanted ? wanted : reading->path;
         options->coordinates = options->coordinates ? options->coordinates : positions;
     }
     const cof_format *format;
@@ -225,6 +226,8 @@ static cof_status run_reader(cof_reading *reading, cof_read_options *options, co
                         format->name);
     dataset->format = format->name;
     status = format->read(reading, error);
+    if (strcmp(dataset->format, COF_TENX_H5) == 0 && !options->coordinates && !options->transpose)
+        options->coordinates = cof_tenx_positions_beside(reading->path, reading->pool);
     return status == COF_OK ? name_features(reading, error) : status;
 }
 

@@ -63,6 +63,7 @@ void cof_keep_rows(cof_dataset *dataset, const bool *wanted);
 bool cof_keep_features(cof_dataset *dataset, const bool *wanted);
 
 cof_status cof_read_table(cof_reading *reading, cof_error *error);
+cof_status cof_read_hdf5(cof_reading *reading, cof_error *error);
 cof_status cof_read_matrix_market(cof_reading *reading, bool transpose, cof_error *error);
 
 #endif

@@ -4,7 +4,10 @@
 #include "base/numbers.h"
 #include "io/cells.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,6 +28,23 @@ static const char *first_present(const char *start, size_t length, const char *c
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Downloads from 10x carry the sample's name in front. Gives the file if there is just one. */
+static const char *find_download(const char *folder, cof_pool *pool)
+{
+    DIR *listing = opendir(folder);
+    const char *found = NULL;
+    int count = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (*entry->d_name != '.' &&
+            cof_ends_with(entry->d_name, "_filtered_feature_bc_matrix.h5")) {
+            found = cof_pool_format(pool, "%s/%s", folder, entry->d_name);
+            count++;
+        }
+    if (listing)
+        closedir(listing);
+    return count == 1 ? found : NULL;
+}
+
 const char *cof_tenx_find(const char *folder, cof_pool *pool, const char **positions)
 {
     const char *outs = first_present(folder, strlen(folder), NAMES("/outs"), pool);
@@ -35,11 +55,59 @@ const char *cof_tenx_find(const char *folder, cof_pool *pool, const char **posit
                       NAMES("/spatial/tissue_positions.csv", "/spatial/tissue_positions_list.csv",
                             "/tissue_positions.csv", "/tissue_positions_list.csv"),
                       pool);
-    return first_present(folder, strlen(folder),
-                         NAMES("/matrix.mtx", "/filtered_feature_bc_matrix.h5",
-                               "/filtered_feature_bc_matrix/matrix.mtx",
-                               "/raw_feature_bc_matrix.h5", "/raw_feature_bc_matrix/matrix.mtx"),
-                         pool);
+    const char *matrix =
+        first_present(folder, strlen(folder),
+                      NAMES("/matrix.mtx", "/filtered_feature_bc_matrix.h5",
+                            "/filtered_feature_bc_matrix/matrix.mtx", "/raw_feature_bc_matrix.h5",
+                            "/raw_feature_bc_matrix/matrix.mtx"),
+                      pool);
+    return matrix ? matrix : find_download(folder, pool);
+}
+
+/* Every slide has the same barcodes, so another sample's positions would fit without complaint. */
+const char *cof_tenx_positions_beside(const char *path, cof_pool *pool)
+{
+    const char *name = basename(path);
+    const char *folder = cof_pool_format(pool, "%.*s.", (int)(name - path), path);
+    const char *download = folder ? find_download(folder, pool) : NULL;
+    bool is_own = (download && strcmp(basename(download), name) == 0) ||
+                  cof_is_one_of(name, (int64_t)strlen(name),
+                                "filtered_feature_bc_matrix.h5|raw_feature_bc_matrix.h5|"
+                                "raw_probe_bc_matrix.h5");
+    return is_own ? first_present(
+                        path, name - path,
+                        NAMES("spatial/tissue_positions.csv", "spatial/tissue_positions_list.csv"),
+                        pool)
+                  : NULL;
+}
+
+/* s_008um_00301_00321-1 is the bin in row 301 and column 321 of a grid of 8 micrometres. */
+static bool place_bin(const char *barcode, double *point)
+{
+    if (fnmatch("s_[0-9][0-9][0-9]um_[0-9][0-9][0-9][0-9][0-9]_[0-9][0-9][0-9][0-9][0-9]-*",
+                barcode, 0) != 0)
+        return false;
+    double size = (double)strtol(barcode + strlen("s_"), NULL, 10);
+    point[1] = size * (double)strtol(barcode + strlen("s_008um_"), NULL, 10);
+    point[0] = size * (double)strtol(barcode + strlen("s_008um_00301_"), NULL, 10);
+    return true;
+}
+
+cof_status cof_tenx_place_bins(cof_reading *reading, cof_error *error)
+{
+    cof_dataset *dataset = reading->dataset;
+    int64_t count = dataset->matrix.rows;
+    if (count == 0 || !place_bin(dataset->ids[0], (double[2]){0}))
+        return COF_OK;
+    double *coordinates = COF_NEW(reading->pool, double, 2 * count);
+    if (!coordinates)
+        return COF_FAIL_MEMORY(error);
+    for (int64_t row = 0; row < count; row++)
+        if (!place_bin(dataset->ids[row], coordinates + 2 * row))
+            return COF_OK;
+    dataset->points = (cof_points){count, 2, coordinates, NULL};
+    cof_remark(reading, "coordinates from the names of the bins");
+    return COF_OK;
 }
 
 /* One column of a list without a header. A line that lacks it gives its first. */
@@ -123,6 +191,8 @@ cof_status cof_read_mtx(cof_reading *reading, cof_error *error)
     if (status != COF_OK || transpose)
         return status;
     cof_remark(reading, "10x layout, with the barcodes as ids");
-    status = read_list(reading, features, 2, matrix->columns, &types, error);
+    status = cof_tenx_place_bins(reading, error);
+    if (status == COF_OK)
+        status = read_list(reading, features, 2, matrix->columns, &types, error);
     return status == COF_OK ? cof_tenx_choose_type(reading, types, error) : status;
 }

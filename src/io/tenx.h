@@ -4,8 +4,16 @@
 
 #include "io/reading.h"
 
+#define COF_TENX_H5 "10x h5"
+
 /** The matrix file in `folder`, or NULL. `positions` is the file of spot positions, or NULL. */
 const char *cof_tenx_find(const char *folder, cof_pool *pool, const char **positions);
+
+/** The positions that Space Ranger wrote beside this h5 file, or NULL. */
+const char *cof_tenx_positions_beside(const char *path, cof_pool *pool);
+
+/** Take coordinates from the barcodes, if they are those of Visium HD's bins. */
+cof_status cof_tenx_place_bins(cof_reading *reading, cof_error *error);
 
 /** A MatrixMarket file: cells x genes with their names where the lists lie beside it, and
  *  otherwise as it stands. */
