@@ -100,8 +100,8 @@ static void find_ratios(const row_problem *row, const float *scores)
 static void find_gains(const row_problem *row)
 {
     memset(row->gains, 0, (size_t)row->rank * sizeof(float));
-    row->dense->dot(lines(row, row->loadings, row->rank), lines(row, row->ratios, 1), row->gains, 1,
-                    (cof_ahead){0});
+    row->dense->dot(lines(row, row->loadings, row->rank), lines(row, row->ratios, 1), row->gains,
+                    1);
 }
 
 static double find_loss(const row_problem *row, const float *scores)
@@ -123,8 +123,7 @@ static double find_newton_point(const row_problem *row)
     for (int j = 0; j < rank; j += 4) {
         int count = COF_MIN(4, rank - j);
         row->dense->dot(lines(row, row->scaled + j * row->room, count),
-                        lines(row, row->scaled, j + count), row->hessian + j * rank, rank,
-                        (cof_ahead){0});
+                        lines(row, row->scaled, j + count), row->hessian + j * rank, rank);
     }
     for (int j = 0; j < rank; j++) {
         for (int l = 0; l <= j; l++)

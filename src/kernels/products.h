@@ -1,5 +1,5 @@
 /* Products of a block of data with a skinny matrix, in float32 on one thread. They are written by
- * hand because BLAS spends most of such a product packing the data, and has no sparse form. */
+ * hand because BLAS is slow at such shapes, and has no sparse form. See also streams.h. */
 #ifndef COF_KERNELS_PRODUCTS_H
 #define COF_KERNELS_PRODUCTS_H
 
@@ -23,19 +23,18 @@ static inline int64_t cof_spread_stride(int64_t length)
     return ((length + 15) / 16 | 1) * 16;
 }
 
+enum {
+    COF_MOST_SPARSE_LINES = 1024
+};
+
 /** Line i has the entries from starts[i] - starts[0] up to starts[i + 1] - starts[0]. */
 typedef struct cof_sparse_lines {
     const float *values;
     const int32_t *indices;
     const int64_t *starts;
-    int64_t count;
+    int64_t count;  /**< 1 to COF_MOST_SPARSE_LINES */
+    int64_t length; /**< above every index */
 } cof_sparse_lines;
-
-/** Memory to bring into the cache during a product, for the next one. All zero: none. */
-typedef struct cof_ahead {
-    const void *start;
-    int64_t bytes;
-} cof_ahead;
 
 typedef struct cof_line_summary {
     float lowest, highest; /**< both start from 0 */
@@ -46,11 +45,7 @@ typedef struct cof_line_summary {
 /* The dense kernels run along the lines of the data, so no width wastes a lane. */
 typedef struct cof_dense_kernels {
     /** out[i * out_stride + j] += (line i of x) . (line j of y). */
-    void (*dot)(cof_lines x, cof_lines y, float *out, int64_t out_stride, cof_ahead ahead);
-    /** (line j of out) += sum over i of weights[i][j] * (line i of x). `weights` has one line per
-     *  line of x, and its length is the number of lines of out. */
-    void (*combine)(cof_lines x, cof_lines weights, float *out, int64_t out_stride,
-                    cof_ahead ahead);
+    void (*dot)(cof_lines x, cof_lines y, float *out, int64_t out_stride);
     /** out[j * out_stride + i] = x[i][j]. */
     void (*transpose)(cof_lines x, float *out, int64_t out_stride);
     /** out = max(values * scale, floor), and `gap` where a value is NaN. */

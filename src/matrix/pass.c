@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "kernels/products.h"
+#include "kernels/streams.h"
 
 #include <math.h>
 #include <omp.h>
@@ -12,10 +12,12 @@
  * A shard is read in blocks that fit the cache. */
 enum {
     MOST_SHARDS = 256,
-    SHARD_WORK = 1 << 19,     /* multiplications that pay for waking a thread */
-    DENSE_SHARD_ROWS = 192,   /* rows that pay for adding up a shard's sums */
-    SPARSE_SHARD_FILL = 16,   /* the same, in entries per column */
-    BLOCK_ENTRIES = 48 << 10, /* fill part of the second-level cache */
+    FEW_SHARDS = 16,                /* beyond these, longer shards gain more than further ones */
+    SHARD_WORK = 1 << 19,           /* multiplications that pay for waking a thread */
+    DENSE_SHARD_ROWS = 192,         /* rows that pay for adding up a shard's sums */
+    SPARSE_SHARD_FILL = 16,         /* the same, in entries per column */
+    BLOCK_ENTRIES = 48 << 10,       /* fill part of the second-level cache */
+    SPARSE_BLOCK_ENTRIES = 1 << 18, /* enough to meet each column many times */
     BLOCK_MULTIPLE = 16,
     MOST_BLOCK_ROWS = 256
 };
@@ -34,12 +36,13 @@ struct cof_passes {
     cof_data data;
     cof_job *job;
     const cof_dense_kernels *dense;
+    const cof_stream_kernels *streams;
     const cof_sparse_kernels *sparse;
     const cof_residual_kernels *residual;
     int width, stride, shards, threads;
     int64_t block_rows, block_entries, turned_stride, sums_size;
     int64_t bounds[MOST_SHARDS + 1];
-    float *turned_right, *turned_sums;
+    float *packed_right, *turned_right, *turned_sums;
     worker *workers;
 
     /* For a sketch, `data` is its left factor, and these take its right one in and out. */
@@ -51,7 +54,7 @@ typedef struct block {
     int64_t first, rows;
     cof_lines dense;
     cof_sparse_lines sparse;
-    cof_ahead ahead[2]; /* the next block, shared out between the two products */
+    cof_lines ahead[2]; /* the next block, shared out between the two products */
 } block;
 
 bool cof_passes_need_transpose(const cof_data *data)
@@ -70,6 +73,8 @@ static void cut_shards(cof_passes *passes)
     int64_t entries = cof_data_stored_count(data);
     int64_t affordable =
         data->starts ? entries / data->columns / SPARSE_SHARD_FILL : data->rows / DENSE_SHARD_ROWS;
+    if (affordable > FEW_SHARDS)
+        affordable = COF_MAX(FEW_SHARDS, affordable / 4);
     int64_t work = (entries * (data->starts ? 4 : 1) + data->rows * 64) * passes->stride;
     int64_t most = COF_MIN(COF_MIN(work / SHARD_WORK, COF_MAX(affordable, 2)), MOST_SHARDS);
     passes->shards = 1;
@@ -92,12 +97,13 @@ static void size_blocks(cof_passes *passes)
 {
     const cof_data *data = &passes->data;
     if (data->starts) {
-        passes->block_rows = MOST_BLOCK_ROWS;
-        passes->block_entries = COF_MAX(BLOCK_ENTRIES, data->columns);
+        int64_t entries = COF_MIN(SPARSE_BLOCK_ENTRIES, cof_data_stored_count(data));
+        passes->block_rows = COF_MOST_SPARSE_LINES;
+        passes->block_entries = COF_MAX(entries, data->columns);
         return;
     }
     /* Short runs of a stored line are slow to fetch, and so is `right` when blocks are thin. */
-    int64_t fewest = data->transposed ? MOST_BLOCK_ROWS : 2 * BLOCK_MULTIPLE;
+    int64_t fewest = data->transposed ? passes->stride * BLOCK_MULTIPLE / 2 : 2 * BLOCK_MULTIPLE;
     int64_t rows = COF_MAX(BLOCK_ENTRIES / data->columns, passes->width);
     rows = cof_round_up(COF_MIN(COF_MAX(rows, fewest), MOST_BLOCK_ROWS), BLOCK_MULTIPLE);
     passes->block_rows = COF_MIN(rows, cof_round_up(data->rows, BLOCK_MULTIPLE));
@@ -123,6 +129,7 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
     *passes = (cof_passes){.data = *data,
                            .job = job,
                            .dense = COF_KERNELS(cof_dense_kernels, job),
+                           .streams = COF_KERNELS(cof_stream_kernels, job),
                            .sparse = COF_KERNELS(cof_sparse_kernels, job),
                            .residual = COF_KERNELS(cof_residual_kernels, job),
                            .width = width,
@@ -135,6 +142,7 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
     passes->sums_size = data->columns * passes->stride;
     if (rows_are_dense_lines(data)) {
         passes->sums_size = width * passes->turned_stride;
+        passes->packed_right = COF_NEW(pool, float, (data->columns + 3) * passes->stride);
         passes->turned_right = COF_NEW(pool, float, passes->sums_size);
         passes->turned_sums = COF_NEW(pool, float, passes->sums_size);
     }
@@ -144,7 +152,8 @@ cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_po
             .cleaned = COF_NEW(pool, float, data->verbatim ? 0 : passes->block_entries),
             .ratios = COF_NEW(pool, float, passes->block_entries + 3),
             .products = COF_NEW(pool, float, passes->block_rows * passes->stride),
-            .turned = COF_NEW(pool, float, data->transposed ? width * passes->turned_stride : 0),
+            .turned = COF_NEW(pool, float,
+                              data->transposed ? passes->stride *(passes->turned_stride + 3) : 0),
             .sums = COF_NEW(pool, float, passes->sums_size)};
     return pool->failed ? NULL : passes;
 }
@@ -158,7 +167,8 @@ static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, f
     while (rows < COF_MIN(passes->block_rows, end - first) &&
            starts[rows + 1] - starts[0] <= passes->block_entries)
         rows++;
-    cof_sparse_lines lines = {data->values + starts[0], data->indices + starts[0], starts, rows};
+    cof_sparse_lines lines = {data->values + starts[0], data->indices + starts[0], starts, rows,
+                              data->columns};
     if (!data->verbatim) {
         passes->dense->clean(lines.values, starts[rows] - starts[0], data->scale, data->floor, gap,
                              cleaned);
@@ -193,20 +203,26 @@ static cof_lines clean_dense(const cof_passes *passes, cof_lines lines, int64_t 
     return (cof_lines){cleaned, lines.count, lines.length, stride};
 }
 
+static cof_lines stored_lines(const cof_data *data, int64_t first, int64_t rows)
+{
+    return data->transposed ? (cof_lines){data->values + first, data->columns, rows, data->stride}
+                            : (cof_lines){data->values + first * data->stride, rows, data->columns,
+                                          data->stride};
+}
+
 static block load_dense(const cof_passes *passes, int64_t first, int64_t end, float gap,
                         float *cleaned)
 {
     const cof_data *data = &passes->data;
     block loaded = {.first = first, .rows = COF_MIN(passes->block_rows, end - first)};
-    if (data->transposed) {
-        loaded.dense = (cof_lines){data->values + first, data->columns, loaded.rows, data->stride};
-    } else {
-        loaded.dense = (cof_lines){data->values + first * data->stride, loaded.rows, data->columns,
-                                   data->stride};
-        int64_t half = COF_MIN(passes->block_rows, end - first - loaded.rows) * data->stride / 2;
-        const float *next = loaded.dense.values + (half > 0 ? loaded.rows * data->stride : 0);
-        loaded.ahead[0] = (cof_ahead){next, half * (int64_t)sizeof(float)};
-        loaded.ahead[1] = (cof_ahead){next + half, loaded.ahead[0].bytes};
+    loaded.dense = stored_lines(data, first, loaded.rows);
+    int64_t next = first + loaded.rows;
+    if (next < end) {
+        cof_lines *ahead = loaded.ahead;
+        ahead[0] = ahead[1] = stored_lines(data, next, COF_MIN(passes->block_rows, end - next));
+        ahead[0].count /= 2;
+        ahead[1].count -= ahead[0].count;
+        ahead[1].values += ahead[0].count * data->stride;
     }
     if (!data->verbatim)
         loaded.dense = clean_dense(passes, loaded.dense, first, gap, cleaned);
@@ -261,14 +277,14 @@ static void multiply_block(const cof_passes *passes, const cof_pass *pass, const
     cof_lines x = dense_operand(passes, pass, loaded, left, mine);
     if (passes->data.transposed) {
         memset(mine->turned, 0, (size_t)(passes->width * passes->turned_stride) * sizeof(float));
-        passes->dense->combine(x, lines_of(right), mine->turned, passes->turned_stride,
-                               loaded->ahead[0]);
+        passes->streams->combine(x, lines_of(right), mine->turned, passes->turned_stride,
+                                 loaded->ahead[0]);
         passes->dense->transpose(turned_lines(passes, mine->turned, loaded->rows), products->values,
                                  products->stride);
     } else {
         cof_skinny_clear(products);
-        passes->dense->dot(x, turned_lines(passes, passes->turned_right, right->rows),
-                           products->values, products->stride, loaded->ahead[0]);
+        passes->streams->multiply(x, passes->packed_right, passes->width, products->values,
+                                  products->stride, loaded->ahead[0]);
     }
 }
 
@@ -288,12 +304,12 @@ static double add_block(const cof_passes *passes, const cof_pass *pass, const bl
     }
     cof_lines x = dense_operand(passes, pass, loaded, left, mine);
     if (passes->data.transposed) {
-        passes->dense->transpose(lines_of(left), mine->turned, passes->turned_stride);
-        passes->dense->dot(x, turned_lines(passes, mine->turned, loaded->rows), mine->sums,
-                           passes->stride, loaded->ahead[1]);
+        passes->streams->pack(lines_of(left), mine->turned);
+        passes->streams->multiply(x, mine->turned, passes->width, mine->sums, passes->stride,
+                                  loaded->ahead[1]);
     } else {
-        passes->dense->combine(x, lines_of(left), mine->sums, passes->turned_stride,
-                               loaded->ahead[1]);
+        passes->streams->combine(x, lines_of(left), mine->sums, passes->turned_stride,
+                                 loaded->ahead[1]);
     }
     double logs = 0;
     for (int64_t line = 0; pass->ratios && line < x.count; line++)
@@ -307,7 +323,7 @@ static double multiply_and_add(const cof_passes *passes, const cof_pass *pass, b
 {
     const worker *mine = &passes->workers[thread];
     if (!pass->right || !pass->sums) {
-        loaded->ahead[0].bytes *= 2;
+        loaded->ahead[0].count += loaded->ahead[1].count;
         loaded->ahead[1] = loaded->ahead[0];
     }
     cof_skinny products = {mine->products, loaded->rows, passes->width, passes->stride};
@@ -350,6 +366,8 @@ static double run(cof_passes *passes, const cof_pass *pass, block_task *task, fl
 {
     bool turning = rows_are_dense_lines(&passes->data);
     if (turning && pass->right)
+        passes->streams->pack(lines_of(pass->right), passes->packed_right);
+    if (turning && (pass->ratios || task == measure_block))
         passes->dense->transpose(lines_of(pass->right), passes->turned_right,
                                  passes->turned_stride);
     float *sums = !pass->sums ? NULL : turning ? passes->turned_sums : pass->sums->values;

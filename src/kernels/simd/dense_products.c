@@ -10,30 +10,8 @@ enum {
     MANY_REGISTERS = COF_VECTOR_BYTES == 64,
     DOT_LINES = 4,
     DOT_FACTORS = MANY_REGISTERS ? 6 : 3,
-    DOT_SPAN = 1024, /* DOT_LINES of this length stay in the first-level cache */
-    COMBINE_VECTORS = MANY_REGISTERS ? 4 : 2,
-    COMBINE_FACTORS = 6,
-    COMBINE_LINES = 128
+    DOT_SPAN = 1024 /* DOT_LINES of this length stay in the first-level cache */
 };
-
-/* Each step of a product prefetches once, so that memory is read at an even pace. */
-typedef struct prefetcher {
-    const char *at;
-    int64_t pace;
-} prefetcher;
-
-static prefetcher start_prefetching(cof_ahead ahead, const float *in_cache, int64_t steps)
-{
-    if (!ahead.start || steps == 0)
-        return (prefetcher){(const char *)in_cache, 0};
-    return (prefetcher){ahead.start, cof_divide_up(ahead.bytes, steps)};
-}
-
-COF_INLINE void prefetch_next(prefetcher *ahead)
-{
-    __builtin_prefetch(ahead->at, 0, 2);
-    ahead->at += ahead->pace;
-}
 
 COF_INLINE void dot_step(int factors, const float *const x[DOT_LINES], const float *y,
                          int64_t y_stride, int64_t at, ints keep,
@@ -54,7 +32,7 @@ COF_INLINE void dot_step(int factors, const float *const x[DOT_LINES], const flo
 
 /* A partial vector at the end is read as the line's last whole vector, with the overlap masked. */
 COF_INLINE void dot_tile(int factors, cof_lines x, const float *y, int64_t y_stride, float *out,
-                         int64_t out_stride, prefetcher *ahead)
+                         int64_t out_stride)
 {
     const float *lines[DOT_LINES];
     floats sums[DOT_FACTORS][DOT_LINES];
@@ -66,10 +44,8 @@ COF_INLINE void dot_tile(int factors, cof_lines x, const float *y, int64_t y_str
             sums[j][i] = (floats){0};
     }
     int64_t at = 0;
-    for (; at + FLOAT_LANES <= x.length; at += FLOAT_LANES) {
-        prefetch_next(ahead);
+    for (; at + FLOAT_LANES <= x.length; at += FLOAT_LANES)
         dot_step(factors, lines, y, y_stride, at, ~(ints){0}, sums);
-    }
     if (at < x.length)
         dot_step(factors, lines, y, y_stride, x.length - FLOAT_LANES,
                  last_lanes((int)(x.length - at)), sums);
@@ -87,19 +63,16 @@ COF_INLINE void dot_tile(int factors, cof_lines x, const float *y, int64_t y_str
         }
 }
 
-static void dot_with_all(cof_lines x, cof_lines y, float *out, int64_t out_stride,
-                         prefetcher *shared)
+static void dot_with_all(cof_lines x, cof_lines y, float *out, int64_t out_stride)
 {
-    prefetcher ahead = *shared;
     for (int64_t j = 0; j < y.count;) {
         int factors = next_piece(y.count - j, DOT_FACTORS);
         UNROLLED
         for (int size = 1; size <= DOT_FACTORS; size++)
             if (size == factors)
-                dot_tile(size, x, y.values + j * y.stride, y.stride, out + j, out_stride, &ahead);
+                dot_tile(size, x, y.values + j * y.stride, y.stride, out + j, out_stride);
         j += factors;
     }
-    *shared = ahead;
 }
 
 static void dot_short_lines(cof_lines x, cof_lines y, float *out, int64_t out_stride)
@@ -111,16 +84,12 @@ static void dot_short_lines(cof_lines x, cof_lines y, float *out, int64_t out_st
                     x.values[i * x.stride + at] * y.values[j * y.stride + at];
 }
 
-static void dot(cof_lines x, cof_lines y, float *out, int64_t out_stride, cof_ahead next)
+static void dot(cof_lines x, cof_lines y, float *out, int64_t out_stride)
 {
     if (x.length < FLOAT_LANES) {
         dot_short_lines(x, y, out, out_stride);
         return;
     }
-    prefetcher ahead =
-        start_prefetching(next, x.values,
-                          x.length / FLOAT_LANES * cof_divide_up(x.count, DOT_LINES) *
-                              cof_divide_up(y.count, DOT_FACTORS));
     int64_t span =
         cof_round_up(cof_divide_up(x.length, cof_divide_up(x.length, DOT_SPAN)), FLOAT_LANES);
     for (int64_t at = 0; at < x.length; at += span) {
@@ -128,93 +97,7 @@ static void dot(cof_lines x, cof_lines y, float *out, int64_t out_stride, cof_ah
         for (int64_t i = 0; i < x.count; i += DOT_LINES)
             dot_with_all((cof_lines){x.values + i * x.stride + at, x.count - i, length, x.stride},
                          (cof_lines){y.values + at, y.count, length, y.stride},
-                         out + i * out_stride, out_stride, &ahead);
-    }
-}
-
-COF_INLINE void combine_tile(int vectors, int factors, cof_lines x, cof_lines weights, ints keep,
-                             float *out, int64_t out_stride, prefetcher *ahead)
-{
-    floats sums[COMBINE_FACTORS][COMBINE_VECTORS];
-    UNROLLED
-    for (int j = 0; j < factors; j++) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            sums[j][v] = (floats){0};
-    }
-    for (int64_t i = 0; i < x.count; i++) {
-        prefetch_next(ahead);
-        floats of_x[COMBINE_VECTORS];
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            of_x[v] = in_register(load_floats(x.values + i * x.stride + v * FLOAT_LANES));
-        UNROLLED
-        for (int j = 0; j < factors; j++) {
-            floats weight = splat_float(weights.values[i * weights.stride + j]);
-            UNROLLED
-            for (int v = 0; v < vectors; v++)
-                sums[j][v] += weight * of_x[v];
-        }
-    }
-    UNROLLED
-    for (int j = 0; j < factors; j++) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++) {
-            float *target = out + j * out_stride + v * FLOAT_LANES;
-            store_floats(target, load_floats(target) + (floats)((ints)sums[j][v] & keep));
-        }
-    }
-}
-
-COF_INLINE void combine_for_all(int vectors, cof_lines x, int64_t at, cof_lines weights, ints keep,
-                                float *out, int64_t out_stride, prefetcher *ahead)
-{
-    x.values += at;
-    out += at;
-    while (weights.length > 0) {
-        int factors = next_piece(weights.length, COMBINE_FACTORS);
-        UNROLLED
-        for (int size = 1; size <= COMBINE_FACTORS; size++)
-            if (size == factors)
-                combine_tile(vectors, size, x, weights, keep, out, out_stride, ahead);
-        weights.values += factors;
-        weights.length -= factors;
-        out += factors * out_stride;
-    }
-}
-
-static void combine_short_lines(cof_lines x, cof_lines weights, float *out, int64_t out_stride)
-{
-    for (int64_t i = 0; i < x.count; i++)
-        for (int64_t at = 0; at < x.length; at++)
-            for (int64_t j = 0; j < weights.length; j++)
-                out[j * out_stride + at] +=
-                    weights.values[i * weights.stride + j] * x.values[i * x.stride + at];
-}
-
-static void combine(cof_lines x, cof_lines weights, float *out, int64_t out_stride, cof_ahead next)
-{
-    const int span = COMBINE_VECTORS * FLOAT_LANES;
-    if (x.length < FLOAT_LANES) {
-        combine_short_lines(x, weights, out, out_stride);
-        return;
-    }
-    prefetcher ahead = start_prefetching(next, x.values,
-                                         cof_divide_up(x.length, span) * x.count *
-                                             cof_divide_up(weights.length, COMBINE_FACTORS));
-    for (int64_t first = 0; first < x.count;) {
-        int count = next_piece(x.count - first, COMBINE_LINES);
-        cof_lines part = {x.values + first * x.stride, count, x.length, x.stride};
-        cof_lines of_part = {weights.values + first * weights.stride, count, weights.length,
-                             weights.stride};
-        int64_t at = 0;
-        for (; at + span <= x.length; at += span)
-            combine_for_all(COMBINE_VECTORS, part, at, of_part, ~(ints){0}, out, out_stride,
-                            &ahead);
-        for (; at < x.length; at += FLOAT_LANES)
-            combine_for_all(1, part, COF_MIN(at, x.length - FLOAT_LANES), of_part,
-                            last_lanes((int)(x.length - at)), out, out_stride, &ahead);
-        first += count;
+                         out + i * out_stride, out_stride);
     }
 }
 
@@ -315,4 +198,4 @@ static void summarize(const float *values, int64_t count, float scale, float flo
     }
 }
 
-COF_KERNEL_TABLE(cof_dense_kernels) = {dot, combine, transpose, clean, hide, drain, summarize};
+COF_KERNEL_TABLE(cof_dense_kernels) = {dot, transpose, clean, hide, drain, summarize};

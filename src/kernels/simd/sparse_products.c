@@ -7,72 +7,135 @@
 
 enum {
     MOST_STRIPS = 8,
-    GRAM_ROWS = 12,
+    VECTOR_STRIPS = FLOAT_LANES / STRIP_LANES,
+    MOST_VECTORS = MOST_STRIPS / VECTOR_STRIPS,
+    BATCH = 8,
+    BAND_FLOATS = 64 << 10,
+    SHORTEST_SEGMENT = 32,
+    GRAM_ROWS = COF_VECTOR_BYTES == 64 ? 16 : 12,
     GRAM_RUN = 256 /* rows summed in registers, and kept in the first-level cache */
 };
 
-COF_INLINE void gather_line(int strips, const float *values, const int32_t *indices, int64_t count,
-                            const float *skinny, int64_t stride, strip *out)
+/* Part of a padded row in registers: whole vectors, and then a strip if one is left over. */
+typedef struct row_part {
+    floats whole[MOST_VECTORS];
+    strip rest;
+} row_part;
+
+COF_INLINE void add_to_part(int strips, row_part *sum, float weight, const float *row)
+{
+    UNROLLED
+    for (int v = 0; v < strips / VECTOR_STRIPS; v++)
+        sum->whole[v] += weight * load_floats(row + v * FLOAT_LANES);
+    if (strips % VECTOR_STRIPS)
+        sum->rest += weight * ((const strip *)row)[strips - 1];
+}
+
+COF_INLINE void add_to_row(int strips, float *row, float weight, const row_part *part)
+{
+    UNROLLED
+    for (int v = 0; v < strips / VECTOR_STRIPS; v++)
+        ((floats *)row)[v] += weight * part->whole[v];
+    if (strips % VECTOR_STRIPS)
+        ((strip *)row)[strips - 1] += weight * part->rest;
+}
+
+COF_INLINE void clear_part(int strips, row_part *part)
+{
+    UNROLLED
+    for (int v = 0; v < strips / VECTOR_STRIPS; v++)
+        part->whole[v] = (floats){0};
+    part->rest = (strip){0};
+}
+
+/* The entries of one line from `at`, as far as they lie in a band of columns. The last few of a
+ * band may be left to the next one. */
+typedef struct segment {
+    const float *values;
+    const int32_t *indices;
+    int64_t at, end;
+    int32_t limit; /* INT32_MAX in the last band */
+    int64_t ahead; /* entries from here to the segment that is fetched meanwhile */
+} segment;
+
+COF_INLINE bool has_batch(const segment *line)
+{
+    __builtin_prefetch(line->values + line->at + line->ahead);
+    __builtin_prefetch(line->indices + line->at + line->ahead);
+    return line->at + BATCH <= line->end && line->indices[line->at + BATCH - 1] < line->limit;
+}
+
+COF_INLINE int64_t gather_segment(int strips, segment line, const float *skinny, int64_t stride,
+                                  float *out)
 {
     /* Several partial sums, so that no addition waits for the one before. */
-    const int ways = strips <= 2 ? 4 : strips <= 4 ? 2 : 1;
-    strip sums[4][MOST_STRIPS];
+    const int ways = strips <= 2 * VECTOR_STRIPS ? 4 : strips <= 4 * VECTOR_STRIPS ? 2 : 1;
+    row_part sums[4];
     UNROLLED
-    for (int s = 0; s < strips; s++)
-        sums[0][s] = sums[1][s] = sums[2][s] = sums[3][s] = (strip){0};
-    int64_t at = 0;
-    for (; at + ways <= count; at += ways) {
+    for (int way = 0; way < ways; way++)
+        clear_part(strips, &sums[way]);
+    for (; has_batch(&line); line.at += BATCH) {
         UNROLLED
-        for (int way = 0; way < ways; way++) {
-            const strip *row = (const strip *)(skinny + indices[at + way] * stride);
-            UNROLLED
-            for (int s = 0; s < strips; s++)
-                sums[way][s] += values[at + way] * row[s];
-        }
+        for (int n = 0; n < BATCH; n++)
+            add_to_part(strips, &sums[n % ways], line.values[line.at + n],
+                        skinny + line.indices[line.at + n] * stride);
     }
-    for (; at < count; at++) {
-        const strip *row = (const strip *)(skinny + indices[at] * stride);
-        UNROLLED
-        for (int s = 0; s < strips; s++)
-            sums[0][s] += values[at] * row[s];
-    }
+    for (; line.limit == INT32_MAX && line.at < line.end; line.at++)
+        add_to_part(strips, &sums[0], line.values[line.at],
+                    skinny + line.indices[line.at] * stride);
     UNROLLED
-    for (int s = 0; s < strips; s++)
-        out[s] = (sums[0][s] + sums[1][s]) + (sums[2][s] + sums[3][s]);
+    for (int way = 0; way < ways; way++)
+        add_to_row(strips, out, 1, &sums[way]);
+    return line.at;
 }
 
-COF_INLINE void scatter_line(int strips, const float *values, const int32_t *indices, int64_t count,
-                             const strip *weights, int64_t stride, float *out)
+COF_INLINE int64_t scatter_segment(int strips, segment line, const float *weights, int64_t stride,
+                                   float *out)
 {
-    strip held[MOST_STRIPS];
-    UNROLLED
-    for (int s = 0; s < strips; s++)
-        held[s] = weights[s];
-#pragma GCC unroll 2
-    for (int64_t at = 0; at < count; at++) {
-        strip *row = (strip *)(out + indices[at] * stride);
-        float value = values[at];
+    row_part held;
+    clear_part(strips, &held);
+    add_to_part(strips, &held, 1, weights);
+    for (; has_batch(&line); line.at += BATCH) {
         UNROLLED
-        for (int s = 0; s < strips; s++)
-            row[s] += value * held[s];
+        for (int n = 0; n < BATCH; n++)
+            add_to_row(strips, out + line.indices[line.at + n] * stride, line.values[line.at + n],
+                       &held);
+    }
+    for (; line.limit == INT32_MAX && line.at < line.end; line.at++)
+        add_to_row(strips, out + line.indices[line.at] * stride, line.values[line.at], &held);
+    return line.at;
+}
+
+COF_INLINE void multiply_band(bool gathering, int strips, cof_sparse_lines x, int32_t limit,
+                              int64_t *cursors, const float *skinny, int64_t stride, float *out)
+{
+    for (int64_t i = 0; i < x.count; i++) {
+        segment line = {x.values,   x.indices,
+                        cursors[i], x.starts[i + 1] - x.starts[0],
+                        limit,      cursors[COF_MIN(i + 4, x.count - 1)] - cursors[i]};
+        cursors[i] = gathering ? gather_segment(strips, line, skinny, stride, out + i * stride)
+                               : scatter_segment(strips, line, skinny + i * stride, stride, out);
     }
 }
 
+/* Band by band, so that the rows which the indices point to stay in the second-level cache. */
 COF_INLINE void multiply(bool gathering, cof_sparse_lines x, const float *skinny, int stride,
                          float *out)
 {
+    int64_t cursors[COF_MOST_SPARSE_LINES], per_line = (x.starts[x.count] - x.starts[0]) / x.count;
     for (int first = 0; first < stride;) {
         int strips = next_piece((stride - first) / STRIP_LANES, MOST_STRIPS);
-        for (int64_t i = 0; i < x.count; i++) {
-            int64_t at = x.starts[i] - x.starts[0], count = x.starts[i + 1] - x.starts[i];
+        int64_t bands = cof_divide_up(x.length * strips * STRIP_LANES, BAND_FLOATS);
+        bands = COF_MAX(COF_MIN(bands, per_line / SHORTEST_SEGMENT), 1);
+        for (int64_t i = 0; i < x.count; i++)
+            cursors[i] = x.starts[i] - x.starts[0];
+        for (int64_t band = 1; band <= bands; band++) {
+            int32_t limit = band == bands ? INT32_MAX : (int32_t)(x.length * band / bands);
             UNROLLED
             for (int size = 1; size <= MOST_STRIPS; size++)
-                if (size == strips && gathering)
-                    gather_line(size, x.values + at, x.indices + at, count, skinny + first, stride,
-                                (strip *)(out + i * stride + first));
-                else if (size == strips)
-                    scatter_line(size, x.values + at, x.indices + at, count,
-                                 (const strip *)(skinny + i * stride + first), stride, out + first);
+                if (size == strips)
+                    multiply_band(gathering, size, x, limit, cursors, skinny + first, stride,
+                                  out + first);
         }
         first += strips * STRIP_LANES;
     }
@@ -80,6 +143,7 @@ COF_INLINE void multiply(bool gathering, cof_sparse_lines x, const float *skinny
 
 static void gather(cof_sparse_lines x, const float *skinny, int stride, float *out)
 {
+    memset(out, 0, (size_t)(x.count * stride) * sizeof *out);
     multiply(true, x, skinny, stride, out);
 }
 
@@ -159,24 +223,36 @@ static void scatter_ratios(cof_sparse_lines x, const float *left, const float *r
     divide(false, x, left, right, stride, ratios, out);
 }
 
-COF_INLINE void gram_tile(int height, const float *skinny, int64_t stride, const int32_t *rows,
-                          int64_t count, int top, int left, float *gram)
+COF_INLINE void gram_tile(int strips, int height, const float *skinny, int64_t stride,
+                          const int32_t *rows, int64_t count, int top, int left, float *gram)
 {
-    strip sums[GRAM_ROWS];
+    row_part sums[GRAM_ROWS];
     UNROLLED
     for (int j = 0; j < height; j++)
-        sums[j] = (strip){0};
+        clear_part(strips, &sums[j]);
     for (int64_t n = 0; n < count; n++) {
         const float *row = skinny + (rows ? rows[n] : n) * stride;
         const float *down = as_one_address(row + top);
-        strip across = *(const strip *)(row + left);
         UNROLLED
         for (int j = 0; j < height; j++)
-            sums[j] += down[j] * across;
+            add_to_part(strips, &sums[j], down[j], row + left);
     }
     UNROLLED
     for (int j = 0; j < height; j++)
-        *(strip *)(gram + (top + j) * stride + left) += sums[j];
+        add_to_row(strips, gram + (top + j) * stride + left, 1, &sums[j]);
+}
+
+COF_INLINE void gram_columns(int strips, const float *skinny, int width, int stride,
+                             const int32_t *rows, int64_t count, int left, float *out)
+{
+    for (int top = left; top < width;) {
+        int height = next_piece(width - top, GRAM_ROWS);
+        UNROLLED
+        for (int size = 1; size <= GRAM_ROWS; size++)
+            if (size == height)
+                gram_tile(strips, size, skinny, stride, rows, count, top, left, out);
+        top += height;
+    }
 }
 
 static void gram(const float *skinny, int width, int stride, const int32_t *rows, int64_t count,
@@ -184,17 +260,13 @@ static void gram(const float *skinny, int width, int stride, const int32_t *rows
 {
     for (int64_t first = 0; first < count; first += GRAM_RUN) {
         int64_t run = COF_MIN(GRAM_RUN, count - first);
-        for (int left = 0; left < width; left += STRIP_LANES)
-            for (int top = left; top < width;) {
-                int height = next_piece(width - top, GRAM_ROWS);
-                UNROLLED
-                for (int size = 1; size <= GRAM_ROWS; size++)
-                    if (size == height && rows)
-                        gram_tile(size, skinny, stride, rows + first, run, top, left, out);
-                    else if (size == height)
-                        gram_tile(size, skinny + first * stride, stride, NULL, run, top, left, out);
-                top += height;
-            }
+        const float *values = rows ? skinny : skinny + first * stride;
+        const int32_t *listed = rows ? rows + first : NULL;
+        for (int left = 0; left < width; left += FLOAT_LANES)
+            if (left + FLOAT_LANES <= stride)
+                gram_columns(VECTOR_STRIPS, values, width, stride, listed, run, left, out);
+            else if (VECTOR_STRIPS > 1)
+                gram_columns(1, values, width, stride, listed, run, left, out);
     }
 }
 
@@ -203,10 +275,16 @@ static void add_rows(const float *skinny, int stride, const int32_t *rows, int64
 {
     for (int64_t first = 0; first < count; first += GRAM_RUN)
         for (int left = 0; left < stride; left += STRIP_LANES) {
-            strip sum = {0};
-            for (int64_t n = first; n < COF_MIN(first + GRAM_RUN, count); n++)
-                sum += *(const strip *)(skinny + (rows ? rows[n] : n) * stride + left);
-            *(strip *)(out + left) += sum;
+            strip sums[4] = {0};
+            int64_t n = first, end = COF_MIN(first + GRAM_RUN, count);
+            for (; rows && n + 4 <= end; n += 4) {
+                UNROLLED
+                for (int way = 0; way < 4; way++)
+                    sums[way] += *(const strip *)(skinny + (int64_t)rows[n + way] * stride + left);
+            }
+            for (; n < end; n++)
+                sums[0] += *(const strip *)(skinny + (rows ? rows[n] : n) * stride + left);
+            *(strip *)(out + left) += (sums[0] + sums[1]) + (sums[2] + sums[3]);
         }
 }
 
