@@ -52,13 +52,8 @@ set_target_properties(cofactor_shared PROPERTIES EXPORT_NAME cofactor VERSION ${
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c)
-file(GLOB commands CONFIGURE_DEPENDS cli/commands/*.c)
-list(TRANSFORM commands REPLACE "^.*/([^/]+)\\.c$" "COMMAND(\\1)")
-list(JOIN commands " " commands)
-set_source_files_properties(cli/main.c PROPERTIES COMPILE_DEFINITIONS "COF_COMMANDS=${commands}")
 add_executable(cofactor_program ${program_sources})
 set_target_properties(cofactor_program PROPERTIES OUTPUT_NAME cofactor)
-target_include_directories(cofactor_program PRIVATE cli)
 target_link_libraries(cofactor_program PRIVATE cofactor_static ${program_archives})
 
 include(cmake/install.cmake)

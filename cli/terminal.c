@@ -16,7 +16,7 @@ enum {
 static const double SECONDS_BEFORE_PROGRESS = 0.25, SECONDS_PER_REDRAW = 0.1;
 
 static volatile sig_atomic_t received_signal;
-static bool shows_progress, progress_on_screen;
+static bool shows_notes, shows_progress, progress_on_screen;
 static double start_time, next_redraw;
 
 static void die_of_signal(__attribute__((unused)) int cause)
@@ -64,23 +64,24 @@ static bool on_progress(__attribute__((unused)) void *context, const char *stage
     return !received_signal;
 }
 
-static void on_message(void *context, cof_message_kind kind, const char *text)
+static void on_message(__attribute__((unused)) void *context, cof_message_kind kind,
+                       const char *text)
 {
-    const cof_cli *cli = context;
+
     if (kind == COF_WARNING)
         cof_terminal_message("warning: ", text);
-    else if (!cli->quiet)
+    else if (shows_notes)
         cof_terminal_message("", text);
 }
 
-void cof_terminal_attach(cof_cli *cli)
+void cof_terminal_attach(cof_run *run, bool quiet)
 {
-    cli->run.progress = on_progress;
-    cli->run.message = on_message;
-    cli->run.context = cli;
+    run->progress = on_progress;
+    run->message = on_message;
+    shows_notes = !quiet;
     const char *terminal = getenv("TERM");
     shows_progress =
-        !cli->quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+        !quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     start_time = cof_seconds();
     next_redraw = start_time + SECONDS_BEFORE_PROGRESS;
     catch_unless_ignored(SIGINT);

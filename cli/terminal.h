@@ -2,10 +2,10 @@
 #ifndef COF_CLI_TERMINAL_H
 #define COF_CLI_TERMINAL_H
 
-#include "cli.h"
+#include "cofactor/base.h"
 
-/** Set the callbacks of cli->run, and turn Ctrl-C, SIGTERM and SIGHUP into a cancellation. */
-void cof_terminal_attach(cof_cli *cli);
+/** Set the callbacks of `run`, and turn Ctrl-C, SIGTERM and SIGHUP into a cancellation. */
+void cof_terminal_attach(cof_run *run, bool quiet);
 
 /** Remove the progress line. Call it before printing anything. */
 void cof_terminal_clear(void);

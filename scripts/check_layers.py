@@ -18,6 +18,7 @@ LAYERS = [
     "io",
     "report",
     "workflow",
+    "commands",
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"/]+)/')
 

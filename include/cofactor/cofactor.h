@@ -5,6 +5,8 @@
 #include "cofactor/agreement.h"
 #include "cofactor/base.h"
 #include "cofactor/cocluster.h"
+#include "cofactor/command.h"
+#include "cofactor/folder.h"
 #include "cofactor/matrix.h"
 #include "cofactor/nmf.h"
 #include "cofactor/ntf.h"

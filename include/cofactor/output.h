@@ -7,8 +7,9 @@
 /** The folder appears whole or not at all. Files that cofactor did not write are never removed. */
 typedef struct cof_output_options {
     size_t size;
-    const char *folder; /**< "cofactor-result" by default; missing parents are created */
-    bool force;         /**< replace an earlier result in that folder */
+    const char *folder;       /**< missing parents are created; NULL writes nothing */
+    bool force;               /**< replace an earlier result in that folder */
+    struct cof_folder **kept; /**< NULL, or receives the result of a job in memory */
 } cof_output_options;
 
 COF_EXPORT void cof_output_options_init(cof_output_options *options);

@@ -38,6 +38,9 @@ typedef struct cof_read_options {
     /** The file is a table of a result folder: it is read as float64, with nothing guessed and
      *  nothing said. For loadings.csv, `id_column` is "feature" and `section_column` is "view". */
     bool result_table;
+    /** NULL, or tables in memory that stand for the files that their `path` names, ended by NULL.
+     *  They are borrowed, and taken as they are; `name` and `features` may be NULL. */
+    const struct cof_dataset *const *supplied;
 } cof_read_options;
 
 /** One table as it was read. Parts that the file lacks are NULL. */

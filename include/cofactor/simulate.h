@@ -3,7 +3,6 @@
 #define COFACTOR_SIMULATE_H
 
 #include "cofactor/matrix.h"
-#include "cofactor/output.h"
 
 typedef enum cof_design {
     /** The study of the TRIFASE paper: 4 segments, 3 modules and normal noise. */
@@ -51,11 +50,5 @@ COF_API cof_status cof_simulate(const cof_simulate_options *options, const cof_r
                                 cof_simulation **simulation, cof_error *error);
 
 COF_EXPORT void cof_simulation_free(cof_simulation *simulation);
-
-/** Write data.csv (data.csv.gz with `gzip`), its truth as pixels.csv, features.csv, means.csv and
- *  truth.png, and summary.json. */
-COF_API cof_status cof_simulate_files(const cof_simulate_options *options, bool gzip,
-                                      const cof_output_options *output, const cof_run *run,
-                                      cof_error *error);
 
 #endif

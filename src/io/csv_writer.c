@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "base/pool.h"
+
 #include "io/decimal_writer.h"
 
 #include <errno.h>
@@ -110,14 +110,30 @@ static bool resolve(cof_csv_columns *part)
            part->constant || part->row_numbers;
 }
 
+cof_csv_table cof_csv_resolve(cof_csv_table table, cof_pool *pool)
+{
+    cof_csv_columns *parts = COF_NEW(pool, cof_csv_columns, table.part_count);
+    cof_csv_table resolved = {table.rows, parts, 0};
+    for (int i = 0; parts && i < table.part_count; i++) {
+        parts[resolved.part_count] = table.parts[i];
+        resolved.part_count += resolve(&parts[resolved.part_count]);
+    }
+    return resolved;
+}
+
+const char *cof_csv_column_name(const cof_csv_columns *part, int64_t column, cof_csv_name *room)
+{
+    if (part->names || part->count == 0)
+        return part->names ? part->names[column] : part->name;
+    snprintf(room->text, sizeof room->text, "%s%lld", part->name, (long long)column + 1);
+    return room->text;
+}
+
 static void put_names(buffer *out, const cof_csv_columns *part)
 {
-    for (int64_t j = 0; j < COF_MAX(part->count, 1); j++) {
-        char numbered[128];
-        if (!part->names && part->count > 0)
-            snprintf(numbered, sizeof numbered, "%s%lld", part->name, (long long)j + 1);
-        put_text(out, part->names ? part->names[j] : part->count > 0 ? numbered : part->name);
-    }
+    cof_csv_name room;
+    for (int64_t j = 0; j < COF_MAX(part->count, 1); j++)
+        put_text(out, cof_csv_column_name(part, j, &room));
 }
 
 static char *put_number(char *end, const cof_csv_columns *part, int64_t position)
@@ -125,10 +141,9 @@ static char *put_number(char *end, const cof_csv_columns *part, int64_t position
     if (part->floats)
         return cof_put_float(end, part->floats[position]);
     if (part->doubles)
-        return cof_put_double(end, part->doubles[position]);
-    if (part->integers)
-        return cof_put_integer(end, part->integers[position]);
-    return cof_put_integer(end, (part->labels ? part->labels[position] : position) + 1);
+        return part->single ? cof_put_float(end, (float)part->doubles[position])
+                            : cof_put_double(end, part->doubles[position]);
+    return cof_put_integer(end, cof_csv_integer(part, position));
 }
 
 static void put_cells(buffer *out, const cof_csv_columns *part, int64_t row)
@@ -255,14 +270,9 @@ static void write_gzip(sink *out, cof_csv_table table, cof_job *job)
 cof_status cof_csv_write(const char *path, cof_csv_table table, cof_job *job, cof_error *error)
 {
     cof_pool pool = {0};
-    cof_csv_columns *parts = COF_NEW(&pool, cof_csv_columns, table.part_count);
-    if (!parts)
+    cof_csv_table resolved = cof_csv_resolve(table, &pool);
+    if (pool.failed)
         return COF_FAIL_MEMORY(error);
-    cof_csv_table resolved = {table.rows, parts, 0};
-    for (int i = 0; i < table.part_count; i++) {
-        parts[resolved.part_count] = table.parts[i];
-        resolved.part_count += resolve(&parts[resolved.part_count]);
-    }
     const char *suffix = strrchr(path, '.');
     sink out = {.file = fopen(path, "wbe"), .compressed = suffix && strcmp(suffix, ".gz") == 0};
     if (!out.file)

@@ -8,6 +8,7 @@
 #define COF_IO_CSV_WRITER_H
 
 #include "base/job.h"
+#include "base/pool.h"
 #include "cofactor/matrix.h"
 
 /** One column, or `count` columns from a matrix. Without a source of values they are left out, so
@@ -21,6 +22,7 @@ typedef struct cof_csv_columns {
     const int32_t *index;
 
     const double *doubles; /**< NaN is an empty cell */
+    bool single;           /**< the doubles are float32 values, and are written as such */
     const float *floats;
     const int64_t *integers;
     const int32_t *labels;    /**< counted from 0 here, and from 1 in the file */
@@ -39,6 +41,22 @@ typedef struct cof_csv_table {
 #define COF_CSV_TABLE(rows, ...)                                                                   \
     ((cof_csv_table){rows, (const cof_csv_columns[]){__VA_ARGS__},                                 \
                      sizeof((const cof_csv_columns[]){__VA_ARGS__}) / sizeof(cof_csv_columns)})
+
+/** The table with its defaults filled in, and without the parts that have no source. Check the pool
+ *  afterwards. */
+cof_csv_table cof_csv_resolve(cof_csv_table table, cof_pool *pool);
+
+typedef struct cof_csv_name {
+    char text[128];
+} cof_csv_name;
+const char *cof_csv_column_name(const cof_csv_columns *part, int64_t column, cof_csv_name *room);
+
+/** The value at a position of a part that holds integers, labels or row numbers. */
+static inline int64_t cof_csv_integer(const cof_csv_columns *part, int64_t position)
+{
+    return part->integers ? part->integers[position]
+                          : (part->labels ? part->labels[position] : position) + 1;
+}
 
 /** A path that ends in .gz is compressed. Messages do not name the file. */
 cof_status cof_csv_write(const char *path, cof_csv_table table, cof_job *job, cof_error *error);

@@ -6,6 +6,7 @@
 #include "io/formats.h"
 #include "io/join.h"
 #include "io/tenx.h"
+#include "matrix/view.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -231,6 +232,35 @@ static cof_status run_reader(cof_reading *reading, cof_read_options *options, co
     return status == COF_OK ? name_features(reading, error) : status;
 }
 
+static const cof_dataset *find_supplied(const cof_read_options *options, const char *path)
+{
+    for (const cof_dataset *const *item = options->supplied; item && *item; item++)
+        if (strcmp((*item)->path, path) == 0)
+            return *item;
+    return NULL;
+}
+
+static cof_status take_supplied(cof_reading *reading, const cof_dataset *supplied, cof_error *error)
+{
+    cof_dataset *dataset = reading->dataset;
+    *dataset = *supplied;
+    dataset->name = supplied->name ? supplied->name : supplied->path;
+    dataset->format = "memory";
+    if (reading->purpose == COF_READ_LABELS && !dataset->labels)
+        return COF_FAIL(error, COF_BAD_INPUT, "there are no labels");
+    if (dataset->points.count != 0 && dataset->points.count != dataset->matrix.rows)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "there are %" PRId64 " rows, but coordinates for %" PRId64,
+                        dataset->matrix.rows, dataset->points.count);
+    cof_status status =
+        reading->purpose == COF_READ_DATA ? cof_matrix_check(&dataset->matrix, error) : COF_OK;
+    if (status == COF_OK && supplied->features &&
+        !(dataset->features = cof_pool_copy(reading->pool, supplied->features,
+                                            supplied->matrix.columns, sizeof(char *))))
+        return COF_FAIL_MEMORY(error);
+    return status == COF_OK ? name_features(reading, error) : status;
+}
+
 static cof_status read_view(cof_purpose purpose, const char *path, cof_read_options options,
                             cof_view_turn *turn, cof_job *job, cof_dataset **result,
                             cof_error *error)
@@ -249,11 +279,13 @@ static cof_status read_view(cof_purpose purpose, const char *path, cof_read_opti
                            .strings.pool = pool};
     dataset->path = cof_pool_format(pool, "%s", path);
     dataset->name = cof_name_after_file(path, pool);
-    cof_status status =
-        pool->failed ? COF_FAIL_MEMORY(error) : run_reader(&reading, &options, error);
+    const cof_dataset *supplied = find_supplied(&options, path);
+    cof_status status = pool->failed ? COF_FAIL_MEMORY(error)
+                        : supplied   ? take_supplied(&reading, supplied, error)
+                                     : run_reader(&reading, &options, error);
     if (status != COF_OK && status != COF_CANCELLED)
         cof_error_prefix(error, path);
-    if (status == COF_OK && purpose == COF_READ_DATA)
+    if (status == COF_OK && purpose == COF_READ_DATA && !supplied)
         status = complete_data(&reading, error);
     if (status == COF_OK)
         *result = dataset;

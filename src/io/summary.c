@@ -45,40 +45,28 @@ static cof_status load(const char *folder, json_t **summary, cof_error *error)
     return COF_OK;
 }
 
-cof_status cof_summary_unpack(const char *folder, json_t *summary, cof_error *error,
-                              const char *format, ...)
+cof_status cof_summary_check(const char *folder, json_t *summary, cof_error *error)
 {
-    json_error_t problem;
-    va_list arguments;
-    va_start(arguments, format);
-    int failed = json_vunpack_ex(summary, &problem, 0, format, arguments);
-    va_end(arguments);
-    if (failed)
+    json_int_t version = json_integer_value(json_object_get(summary, "format_version"));
+    if (version > FORMAT_VERSION)
         return COF_FAIL(error, COF_BAD_INPUT,
-                        "%s/" COF_SUMMARY_FILE " is damaged: %s; run the fit again", folder,
-                        problem.text);
+                        "%s has format_version %lld, and cofactor " COF_VERSION
+                        " reads %d; a later version wrote it, so update cofactor",
+                        folder, version, FORMAT_VERSION);
+    if (version < FORMAT_VERSION || !json_is_string(json_object_get(summary, "kind")))
+        return COF_FAIL(
+            error, COF_BAD_INPUT,
+            "%s is damaged: its summary lacks a format_version or a kind; run the fit again",
+            folder);
     return COF_OK;
 }
 
-cof_status cof_summary_open(const char *folder, json_t **summary, const char **kind,
-                            cof_error *error)
+cof_status cof_summary_open(const char *folder, json_t **summary, cof_error *error)
 {
     *summary = NULL;
-    json_int_t version = 0;
-    const char *saved_kind = NULL;
     cof_status status = load(folder, summary, error);
     if (status == COF_OK)
-        status = cof_summary_unpack(folder, *summary, error, "{sI}", "format_version", &version);
-    if (status == COF_OK && version != FORMAT_VERSION)
-        status = COF_FAIL(error, COF_BAD_INPUT,
-                          "%s has format_version %lld, and cofactor " COF_VERSION " reads %d; %s",
-                          folder, version, FORMAT_VERSION,
-                          version > FORMAT_VERSION ? "a later version wrote it, so update cofactor"
-                                                   : "it is damaged, so run the fit again");
-    if (status == COF_OK)
-        status = cof_summary_unpack(folder, *summary, error, "{ss}", "kind", &saved_kind);
-    if (kind)
-        *kind = saved_kind;
+        status = cof_summary_check(folder, *summary, error);
     if (status != COF_OK) {
         json_decref(*summary);
         *summary = NULL;

@@ -11,14 +11,11 @@
 /** A summary with the fields that mark it as ours, or NULL without memory. */
 json_t *cof_summary_new(const char *kind);
 
-/** Open the summary of a saved folder; json_decref() it. Refuses damage, other programs' files and
- *  a later format. `kind` may be NULL; it lives as long as the summary. */
-cof_status cof_summary_open(const char *folder, json_t **summary, const char **kind,
-                            cof_error *error);
+/** Open and check the summary of a saved folder; json_decref() it. */
+cof_status cof_summary_open(const char *folder, json_t **summary, cof_error *error);
 
-/** json_unpack() that names the folder and the faulty field when it fails. */
-cof_status cof_summary_unpack(const char *folder, json_t *summary, cof_error *error,
-                              const char *format, ...);
+/** Refuse a summary that is damaged or of a later format. */
+cof_status cof_summary_check(const char *folder, json_t *summary, cof_error *error);
 
 /** The names of the files that cofactor wrote to `folder`, or NULL when it holds no result. */
 json_t *cof_summary_files(const char *folder);

@@ -1,4 +1,4 @@
-#include "cofactor/convert.h"
+#include "workflow/peaks.h"
 
 #include "base/error.h"
 #include "workflow/result.h"
@@ -8,7 +8,7 @@ static void write_tables(cof_result *result, const cof_dataset *image, const cha
     const cof_matrix *matrix = &image->matrix;
     const cof_peak *peaks = image->peaks;
     const int64_t stride = sizeof *peaks / sizeof peaks->mz;
-    cof_result_table(
+    cof_result_large_table(
         result, data_name,
         COF_CSV_TABLE(
             matrix->rows, {.points = &image->points},

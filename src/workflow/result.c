@@ -1,17 +1,17 @@
 #include "workflow/result.h"
 
 #include "base/error.h"
+#include "workflow/figures.h"
 
 #include <errno.h>
 #include <string.h>
 
 void cof_output_options_init(cof_output_options *options)
 {
-    *options = (cof_output_options){.size = sizeof *options, .folder = "cofactor-result"};
+    *options = (cof_output_options){.size = sizeof *options};
 }
 
-/* jansson's functions return non-zero for want of memory, also when given a NULL. */
-static void check_json(cof_result *result, int failed)
+void cof_result_check_memory(cof_result *result, int failed)
 {
     if (failed && result->status == COF_OK)
         result->status = COF_FAIL_MEMORY(&result->failure);
@@ -27,7 +27,8 @@ static void keep_message(void *context, cof_message_kind kind, const char *text)
 {
     cof_result *result = context;
     if (kind == COF_WARNING)
-        check_json(result, json_array_append_new(result->warnings, cof_json_text(text)));
+        cof_result_check_memory(result,
+                                json_array_append_new(result->warnings, cof_json_text(text)));
     if (result->caller.message)
         result->caller.message(result->caller.context, kind, text);
 }
@@ -36,7 +37,8 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
                             const cof_output_options *output, const cof_run *run, cof_error *error)
 {
     *result = (cof_result){.caller = run ? *run : (cof_run){0},
-                           .summary = cof_summary_new(kind),
+                           .folder = cof_folder_new(cof_summary_new(kind)),
+                           .kept = output->kept,
                            .options = json_object(),
                            .inputs = json_array(),
                            .warnings = json_array(),
@@ -47,10 +49,13 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
                             .message = keep_message,
                             .context = result};
     json_t *planned = json_copy(result->files);
-    for (; files && *files; files++)
-        check_json(result, json_array_append_new(planned, json_string(*files)));
-    cof_status status = cof_job_start(&result->job, &result->run, error);
-    if (status == COF_OK)
+    const char *const *lists[] = {files, cof_figure_files(kind)};
+    for (int i = 0; i < 2; i++)
+        for (const char *const *file = lists[i]; file && *file; file++)
+            cof_result_check_memory(result, json_array_append_new(planned, json_string(*file)));
+    cof_status status =
+        result->folder ? cof_job_start(&result->job, &result->run, error) : COF_FAIL_MEMORY(error);
+    if (status == COF_OK && output->folder)
         status = cof_destination_start(&result->destination, output, planned, error);
     json_decref(planned);
     cof_result_options(result, "{sI si}", "seed", (json_int_t)result->run.seed, "threads",
@@ -64,7 +69,7 @@ void cof_result_input(cof_result *result, const cof_dataset *dataset)
         json_pack("{so so sI sI}", "path", cof_json_text(dataset->path), "name",
                   cof_json_text(dataset->name), "observations", (json_int_t)dataset->matrix.rows,
                   "features", (json_int_t)dataset->matrix.columns);
-    check_json(result, json_array_append_new(result->inputs, input));
+    cof_result_check_memory(result, json_array_append_new(result->inputs, input));
 }
 
 static void merge(cof_result *result, json_t *object, const char *format, va_list arguments)
@@ -72,7 +77,7 @@ static void merge(cof_result *result, json_t *object, const char *format, va_lis
     json_error_t problem;
     json_t *fields = json_vpack_ex(&problem, 0, format, arguments);
     if (fields)
-        check_json(result, json_object_update_new(object, fields));
+        cof_result_check_memory(result, json_object_update_new(object, fields));
     else if (result->status == COF_OK)
         result->status =
             COF_FAIL(&result->failure, COF_NUMERIC_ERROR,
@@ -83,7 +88,7 @@ void cof_result_set(cof_result *result, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    merge(result, result->summary, format, arguments);
+    merge(result, result->folder ? result->folder->summary : NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -106,8 +111,10 @@ void cof_result_preprocessing(cof_result *result, const cof_preprocessing *prepr
 void cof_result_file(cof_result *result, const char *name, cof_file_writer *write,
                      const void *content)
 {
+    if (!result->destination.path)
+        return;
     if (cof_json_find(result->files, name) < 0)
-        check_json(result, json_array_append_new(result->files, json_string(name)));
+        cof_result_check_memory(result, json_array_append_new(result->files, json_string(name)));
     const char *path = NULL;
     if (result->status == COF_OK)
         result->status = cof_destination_stage(&result->destination, name, &path, &result->failure);
@@ -123,14 +130,33 @@ void cof_result_file(cof_result *result, const char *name, cof_file_writer *writ
                      result->destination.path, name, cause.message);
 }
 
-static cof_status write_table(const char *path, const void *table, cof_job *job, cof_error *error)
+static void add_table(cof_result *result, const char *name, cof_csv_table source, bool hold)
 {
-    return cof_csv_write(path, *(const cof_csv_table *)table, job, error);
+    if (result->status != COF_OK)
+        return;
+    cof_table table = cof_table_gather(name, source, hold, cof_owner_pool(result->folder));
+    cof_result_check_memory(result, !cof_folder_add(result->folder, &table, hold));
 }
 
 void cof_result_table(cof_result *result, const char *name, cof_csv_table table)
 {
-    cof_result_file(result, name, write_table, &table);
+    add_table(result, name, table, true);
+}
+
+static cof_status write_source(const char *path, const void *table, cof_job *job, cof_error *error)
+{
+    return cof_csv_write(path, *(const cof_csv_table *)table, job, error);
+}
+
+void cof_result_large_table(cof_result *result, const char *name, cof_csv_table table)
+{
+    add_table(result, name, table, !result->destination.path);
+    cof_result_file(result, name, write_source, &table);
+}
+
+static cof_status write_table(const char *path, const void *table, cof_job *job, cof_error *error)
+{
+    return cof_table_write(path, table, job, error);
 }
 
 static cof_status write_map(const char *path, const void *map, cof_job *job, cof_error *error)
@@ -159,30 +185,75 @@ static cof_status write_json(const char *path, const void *value,
     return written ? COF_OK : COF_FAIL(error, COF_IO_ERROR, "%s", strerror(errno));
 }
 
-void cof_result_json(cof_result *result, const char *name, json_t *value)
+static cof_status first_failure(const cof_result *result, cof_error *error)
 {
-    check_json(result, !value);
-    cof_result_file(result, name, write_json, value);
-    json_decref(value);
+    return result->status == COF_OK
+               ? COF_OK
+               : COF_FAIL(error, result->status, "%s", result->failure.message);
 }
 
-cof_status cof_result_commit(cof_result *result, double fit_seconds, cof_error *error)
+static cof_status save(cof_result *result, cof_error *error)
 {
-    cof_result_set(result, "{sf sO sO sO sO}", "fit_seconds", fit_seconds, "options",
-                   result->options, "inputs", result->inputs, "warnings", result->warnings, "files",
-                   result->files);
-    cof_result_json(result, COF_SUMMARY_FILE, json_incref(result->summary));
-    if (result->status != COF_OK)
-        return COF_FAIL(error, result->status, "%s", result->failure.message);
+    cof_folder *folder = result->folder;
+    const char *name;
+    for (int i = 0; (name = cof_folder_table_name(folder, i)); i++)
+        if (cof_folder_held(folder, name))
+            cof_result_file(result, name, write_table, cof_folder_held(folder, name));
+    if (result->status == COF_OK)
+        cof_result_figures(result);
+    cof_result_set(result, "{sO}", "files", result->files);
+    cof_result_file(result, COF_SUMMARY_FILE, write_json, folder->summary);
+    cof_status status = cof_saved_status(folder, error);
+    if (status != COF_OK || (status = first_failure(result, error)) != COF_OK)
+        return status;
     if (!cof_job_continues(&result->job, "writing", 1))
         return cof_job_status(&result->job, error);
     return cof_destination_commit(&result->destination, result->files, error);
 }
 
+cof_status cof_result_commit(cof_result *result, double fit_seconds, cof_error *error)
+{
+    cof_result_set(result, "{sf sO sO sO}", "fit_seconds", fit_seconds, "options", result->options,
+                   "inputs", result->inputs, "warnings", result->warnings);
+    const char *path = result->destination.path;
+    if (path && result->status == COF_OK) {
+        result->folder->path = cof_pool_format(cof_owner_pool(result->folder), "%s", path);
+        cof_result_check_memory(result, !result->folder->path);
+    }
+    cof_status status = path ? save(result, error) : first_failure(result, error);
+    if (status == COF_OK && result->kept) {
+        *result->kept = result->folder;
+        result->folder = NULL;
+    }
+    return status;
+}
+
+cof_status cof_folder_save(cof_folder *folder, const cof_output_options *output, const cof_run *run,
+                           cof_error *error)
+{
+    cof_status status = cof_check_options(output->size, sizeof *output, error);
+    if (status == COF_OK && !output->folder)
+        return COF_FAIL(error, COF_BAD_CALL, "name the folder to save the result in");
+    const cof_table *table;
+    const char *name;
+    for (int i = 0; status == COF_OK && (name = cof_folder_table_name(folder, i)); i++)
+        status = cof_folder_table(folder, name, &table, error);
+    cof_result result = {0};
+    if (status == COF_OK)
+        status = cof_result_start(&result, cof_folder_kind(folder), NULL, output, run, error);
+    cof_folder *unused = result.folder;
+    result.folder = folder;
+    if (status == COF_OK)
+        status = save(&result, error);
+    result.folder = unused;
+    cof_result_free(&result);
+    return status;
+}
+
 void cof_result_free(cof_result *result)
 {
     cof_destination_free(&result->destination);
-    json_decref(result->summary);
+    cof_folder_free(result->folder);
     json_decref(result->options);
     json_decref(result->inputs);
     json_decref(result->warnings);

@@ -1,4 +1,4 @@
-/* The result folder, as every workflow writes it:
+/* The result folder, as every workflow builds it in memory and, if asked, saves it:
  *
  *     cof_result result;
  *     cof_result_start(&result, "nmf", COF_FILES("scores.csv"), output, run, error);
@@ -18,9 +18,8 @@
 
 #include "cofactor/preprocess.h"
 #include "cofactor/read.h"
-#include "io/csv_writer.h"
 #include "io/destination.h"
-#include "io/summary.h"
+#include "io/folder.h"
 #include "report/map.h"
 
 /** Must not move once started. */
@@ -30,7 +29,8 @@ typedef struct cof_result {
 
     cof_run caller;
     cof_destination destination;
-    json_t *summary, *options, *inputs, *warnings, *files;
+    cof_folder *folder, **kept;
+    json_t *options, *inputs, *warnings, *files;
     cof_status status;
     cof_error failure;
 } cof_result;
@@ -54,21 +54,27 @@ void cof_result_options(cof_result *result, const char *format, ...);
 /** Add "normalize", "transform" and "scale" to "options". */
 void cof_result_preprocessing(cof_result *result, const cof_preprocessing *preprocessing);
 
+/** The table is copied. */
 void cof_result_table(cof_result *result, const char *name, cof_csv_table table);
+
+/** For a table as large as the data: on its way to disk, it is written at once and not copied. */
+void cof_result_large_table(cof_result *result, const char *name, cof_csv_table table);
+
+/** Keep "out of memory" for the commit if `failed`, which is also what jansson returns then. */
+void cof_result_check_memory(cof_result *result, int failed);
 
 /** Draw a map as a PNG file. */
 void cof_result_map(cof_result *result, const char *name, const cof_map *map);
 
-/** Write a JSON file. Takes over `value`, which is NULL when building it failed. */
-void cof_result_json(cof_result *result, const char *name, json_t *value);
-
-/** A file of any other format. `write` gives the cause of a failure without naming the file. */
+/** A file of any other format, unless the result stays in memory. `write` gives the cause of a
+ *  failure without naming the file. */
 typedef cof_status cof_file_writer(const char *path, const void *content, cof_job *job,
                                    cof_error *error);
 void cof_result_file(cof_result *result, const char *name, cof_file_writer *write,
                      const void *content);
 
-/** Write summary.json and put the folder in place. */
+/** Write the tables, figures and summary, put the folder in place, and hand it to `output->kept`.
+ */
 cof_status cof_result_commit(cof_result *result, double fit_seconds, cof_error *error);
 
 /** Discards all that was not committed. All zero is a valid argument. */

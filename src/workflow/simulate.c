@@ -1,4 +1,4 @@
-#include "cofactor/simulate.h"
+#include "workflow/simulate.h"
 
 #include "workflow/result.h"
 
@@ -21,7 +21,7 @@ static void record(cof_result *result, const cof_simulation *made, bool gzip)
 static void write_files(cof_result *result, const cof_simulation *made, const char *data_file)
 {
     int64_t pixels = made->data.rows, features = made->data.columns;
-    cof_result_table(
+    cof_result_large_table(
         result, data_file,
         COF_CSV_TABLE(
             pixels, {.points = &made->points},

@@ -12,13 +12,13 @@
 static cof_status start(cof_result *result, const char *folder, bool force, const char *file,
                         cof_error *error)
 {
-    cof_output_options output = {sizeof output, folder, force};
+    cof_output_options output = {sizeof output, folder, force, NULL};
     return cof_result_start(result, "test", COF_FILES(file), &output, NULL, error);
 }
 
 static void add(cof_result *result, const char *file, const char *text)
 {
-    cof_result_table(result, file, COF_CSV_TABLE(0, {text, .constant = ""}));
+    cof_result_large_table(result, file, COF_CSV_TABLE(0, {text, .constant = ""}));
 }
 
 static cof_status save(const char *folder, bool force, const char *file, const char *text,
@@ -150,33 +150,91 @@ TEST(the_summary_records_the_run)
     assert_ok(cof_result_commit(&result, 1.5, &error));
     cof_result_free(&result);
 
-    json_t *summary;
-    const char *kind, *warning;
+    cof_folder *folder;
+    const char *warning;
     double tau, seconds;
     int rank;
-    assert_ok(cof_summary_open("out", &summary, &kind, &error));
-    assert_ok(cof_summary_unpack("out", summary, &error, "{sF sn sF s{si} s[s!]}", "tau", &tau,
-                                 "phi", "fit_seconds", &seconds, "options", "rank", &rank,
-                                 "warnings", &warning));
+    assert_ok(cof_folder_open("out", &folder, &error));
+    cof_saved_unpack(folder, folder->summary, "{sF sn sF s{si} s[s!]}", "tau", &tau, "phi",
+                     "fit_seconds", &seconds, "options", "rank", &rank, "warnings", &warning);
+    assert_ok(cof_saved_status(folder, &error));
     assert_true(tau == 0.1 + 0.2 && seconds == 1.5 && rank == 3);
-    assert_string_equal(kind, "test");
+    assert_string_equal(cof_folder_kind(folder), "test");
     assert_string_equal(warning, "caf?");
-    assert_fails(cof_summary_unpack("out", summary, &error, "{si}", "modules", &rank),
-                 COF_BAD_INPUT, "modules");
-    json_decref(summary);
+    cof_saved_unpack(folder, folder->summary, "{si}", "modules", &rank);
+    assert_fails(cof_saved_status(folder, &error), COF_BAD_INPUT, "modules");
+    cof_folder_free(folder);
+}
+
+static void assert_same_table(cof_folder *first, cof_folder *second)
+{
+    const cof_table *a, *b;
+    assert_ok(cof_folder_table(first, "t.csv", &a, &error));
+    assert_ok(cof_folder_table(second, "t.csv", &b, &error));
+    assert_true(a->rows == b->rows && a->column_count == b->column_count);
+    for (int64_t j = 0; j < a->column_count; j++) {
+        assert_string_equal(a->columns[j].name, b->columns[j].name);
+        assert_int_equal(a->columns[j].type, b->columns[j].type);
+        if (a->columns[j].numbers)
+            assert_memory_equal(a->columns[j].numbers, b->columns[j].numbers,
+                                a->rows * sizeof(double));
+        for (int64_t row = 0; a->columns[j].texts && row < a->rows; row++)
+            assert_string_equal(a->columns[j].texts[row], b->columns[j].texts[row]);
+    }
+}
+
+TEST(a_result_in_memory_is_saved_and_read_back_exactly)
+{
+    const char *texts[] = {"007", " a, \"b\"\n", "=cmd", "'=x", NULL, "#NA"};
+    const double reals[] = {0.1, NAN, 1e-300, -INFINITY, 3, 1.0 / 3};
+    const float singles[] = {0.1F, 1e30F, -2, 0, 1.0F / 3, 7e-5F};
+    const int32_t labels[] = {-1, 0, 1, 2, 3, 4};
+    cof_folder *kept, *opened, *restored;
+    cof_output_options output = {.size = sizeof output, .kept = &kept};
+    cof_result result;
+    assert_ok(cof_result_start(&result, "test", NULL, &output, NULL, &error));
+    cof_result_large_table(&result, "t.csv",
+                           COF_CSV_TABLE(6, {"id", .texts = texts}, {"-real", .doubles = reals},
+                                         {"single", .floats = singles},
+                                         {"label", .labels = labels}));
+    assert_ok(cof_result_commit(&result, 0, &error));
+    cof_result_free(&result);
+    assert_string_equal(scratch_list("."), "");
+
+    assert_ok(cof_folder_restore(cof_folder_summary(kept), cof_folder_held(kept, "t.csv"), 1,
+                                 &restored, &error));
+    output.folder = "out";
+    assert_ok(cof_folder_save(restored, &output, NULL, &error));
+    assert_ok(cof_folder_open("out", &opened, &error));
+    assert_same_table(kept, opened);
+    cof_folder_free(opened);
+
+    const char *damages[][2] = {{"a,b,c,d\n1,2,3,4\n1,2,3,4", "1 whole rows of 6"},
+                                {"a,b,c,d\n1,x,3,4\n", "line 2 has 'x'"},
+                                {"a,b,c\n", "4 cells"}};
+    for (int i = 0; i < 3; i++) {
+        const cof_table *table;
+        scratch_write("out/t.csv", damages[i][0]);
+        assert_ok(cof_folder_open("out", &opened, &error));
+        assert_fails(cof_folder_table(opened, "t.csv", &table, &error), COF_BAD_INPUT,
+                     damages[i][1]);
+        cof_folder_free(opened);
+    }
+    cof_folder_free(restored);
+    cof_folder_free(kept);
 }
 
 TEST(a_saved_folder_is_refused_with_the_cause)
 {
     json_t *summary;
-    assert_fails(cof_summary_open(".", &summary, NULL, &error), COF_BAD_INPUT, "has no summary");
+    assert_fails(cof_summary_open(".", &summary, &error), COF_BAD_INPUT, "has no summary");
     const char *cases[][2] = {{"{\n\"program\": \"cof", "damaged at line 2"},
                               {"{}", "not written by cofactor"},
                               {"{\"program\": \"cofactor\"}", "format_version"},
                               {"{\"program\": \"cofactor\", \"format_version\": 2}", "later"}};
     for (int i = 0; i < 4; i++) {
         scratch_write("summary.json", cases[i][0]);
-        assert_fails(cof_summary_open(".", &summary, NULL, &error), COF_BAD_INPUT, cases[i][1]);
+        assert_fails(cof_summary_open(".", &summary, &error), COF_BAD_INPUT, cases[i][1]);
     }
 }
 
@@ -191,6 +249,7 @@ int main(void)
         SCRATCH_TEST(a_killed_run_leaves_the_old_result_and_is_cleaned_up),
         SCRATCH_TEST(a_failed_write_keeps_the_old_result),
         SCRATCH_TEST(the_summary_records_the_run),
+        SCRATCH_TEST(a_result_in_memory_is_saved_and_read_back_exactly),
         SCRATCH_TEST(a_saved_folder_is_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,21 +1,23 @@
-#include "cofactor/convert.h"
-#include "read_options.h"
+#include "workflow/peaks.h"
 
-static cof_status run(cof_cli *cli, cof_error *error)
+#include "commands/call.h"
+
+static cof_status run(cof_call *call, cof_error *error)
 {
     bool gzip = false;
     cof_read_options options;
-    cof_output_options output;
-    cof_cli_read_options(cli, &options);
-    COF_CLI_OPTIONS(cli, "Output",
-                    {"gzip", NULL, "write data.csv.gz in place of data.csv", .flag = &gzip});
-    cof_cli_output_options(cli, &output);
-    cof_cli_parse(cli);
-    cof_status status = cof_peaks_files(cli->inputs[0], &options, gzip, &output, &cli->run, error);
-    if (status == COF_OK)
-        cof_cli_say(cli, "Wrote %s: the pixel table is data.csv%s, and its peaks are in peaks.csv",
-                    output.folder, gzip ? ".gz" : "");
-    return status;
+
+    cof_call_read_options(call, &options);
+    COF_CALL_OPTIONS(call, "Output",
+                     {"gzip", NULL, "write data.csv.gz in place of data.csv", .flag = &gzip});
+    cof_call_output_options(call);
+    cof_status status = cof_call_parse(call, error);
+    call->outcome = cof_pool_format(&call->pool,
+                                    "the pixel table is data.csv%s, and its peaks are in peaks.csv",
+                                    gzip ? ".gz" : "");
+    return status == COF_OK
+               ? cof_peaks_files(call->inputs[0], &options, gzip, &call->output, &call->run, error)
+               : status;
 }
 
 const cof_command cof_command_peaks = {

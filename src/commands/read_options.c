@@ -1,12 +1,13 @@
-#include "read_options.h"
+#include "commands/call.h"
 
-void cof_cli_read_options(cof_cli *cli, cof_read_options *options)
+void cof_call_read_options(cof_call *call, cof_read_options *options)
 {
     static const char *const headers[] = {"auto", "yes", "no", NULL};
     static const char *const marks[] = {"auto", "point", "comma", NULL};
     cof_read_options_init(options);
-    COF_CLI_OPTIONS(
-        cli, "Input",
+    options->supplied = call->request.datasets;
+    COF_CALL_OPTIONS(
+        call, "Input",
         {"transpose", NULL, "the rows of each input are features", .flag = &options->transpose},
         {"transpose-only", "FILE", "the same for this input alone; may be repeated",
          .texts = &options->transposed_files},
@@ -27,8 +28,8 @@ void cof_cli_read_options(cof_cli *cli, cof_read_options *options)
         {"layer", "NAME", "of an h5ad or h5mu file: 'raw', or a layer in place of X",
          .text = &options->layer});
     cof_peak_options *peaks = &options->peaks;
-    COF_CLI_OPTIONS(
-        cli, "imzML input",
+    COF_CALL_OPTIONS(
+        call, "imzML input",
         {"peak-list", "FILE", "extract these m/z values in place of picking peaks",
          .text = &peaks->list},
         {"tolerance", "PPM", "on either side of a peak (default: from the data)",

@@ -1,0 +1,38 @@
+/* The commands, in the order of --help, and finding one by its name. */
+#include "commands/call.h"
+
+#include "commands/spelling.h"
+
+#include <string.h>
+
+extern const cof_command cof_command_cocluster;
+extern const cof_command cof_command_project;
+extern const cof_command cof_command_score;
+extern const cof_command cof_command_peaks;
+extern const cof_command cof_command_simulate;
+extern const cof_command cof_command_info;
+
+/* clang-format off */
+const cof_command *const cof_commands[] = {
+    &cof_command_cocluster,
+    &cof_command_project,
+    &cof_command_score,
+    &cof_command_peaks,
+    &cof_command_simulate,
+    &cof_command_info,
+    NULL};
+/* clang-format on */
+
+cof_status cof_call_run(cof_call *call, const char *command, cof_error *error)
+{
+    call->output.size = sizeof call->output;
+    call->output.kept = &call->result;
+    const char *names[sizeof cof_commands / sizeof(void *)] = {0};
+    for (int i = 0; cof_commands[i]; i++)
+        if (strcmp(names[i] = cof_commands[i]->name, command) == 0) {
+            call->command = cof_commands[i];
+            return call->command->run(call, error);
+        }
+    return COF_FAIL(error, COF_BAD_CALL, "'%s' is not a command%s", command,
+                    cof_suggest(&call->pool, command, "", names));
+}
