@@ -38,7 +38,7 @@ typedef struct cof_factorization_options {
     /** Stop when an iteration lowers the loss by less than this share. Negative, the default, is
      * 1e-6 for small data and 1e-5 for large. */
     double tolerance;
-    double target_error; /**< also stop at this relative error; squared loss only */
+    double target_error; /**< also stop at this relative error, or divergence */
     bool clip_negative;  /**< take negative values as zero, which are otherwise refused */
     /** By mode. For a matrix, 0 is the scores and 1 the loadings. */
     cof_constraint constraints[COF_MAX_ORDER];
@@ -68,6 +68,9 @@ typedef struct cof_factorization {
     int iterations;
     double tolerance; /**< as it was used */
     bool converged;
+    /** The relative error, or the divergence, after each of the first 10,000 iterations. */
+    double *curve;
+    int curve_length;
     /** Each factor's share of the data's sum of squares. They add up to 1 - relative_error^2. */
     double *variance_explained;
     /** NULL after one start. Each factor's mean cosine with its match in the other starts. */

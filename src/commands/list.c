@@ -6,6 +6,8 @@
 #include <string.h>
 
 extern const cof_command cof_command_cocluster;
+extern const cof_command cof_command_nmf;
+extern const cof_command cof_command_ntf;
 extern const cof_command cof_command_project;
 extern const cof_command cof_command_score;
 extern const cof_command cof_command_peaks;
@@ -15,6 +17,8 @@ extern const cof_command cof_command_info;
 /* clang-format off */
 const cof_command *const cof_commands[] = {
     &cof_command_cocluster,
+    &cof_command_nmf,
+    &cof_command_ntf,
     &cof_command_project,
     &cof_command_score,
     &cof_command_peaks,

@@ -5,6 +5,9 @@
 static cof_status run(cof_call *call, cof_error *error)
 {
     cof_projection request = {.array = call->request.array};
+    COF_CALL_OPTIONS(call, "Values",
+                     {"clip-negative", NULL, "for nmf and ntf, take negative values as zero",
+                      .flag = &request.clip_negative});
     cof_call_study_options(call, &request.files);
     cof_call_output_options(call);
     cof_folder *fit;

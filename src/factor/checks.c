@@ -21,7 +21,6 @@ const char *const *cof_loss_names(void)
 
 void cof_factorization_options_init(cof_factorization_options *options)
 {
-
     *options = (cof_factorization_options){.size = sizeof *options,
                                            .rank = COF_AUTO,
                                            .max_rank = DEFAULT_MAX_RANK,
@@ -67,8 +66,6 @@ static const char *option_fault(const cof_factorization_options *options, int or
         return "at least one iteration is needed";
     if (!isfinite(options->tolerance) || !is_amount(options->target_error))
         return "the tolerance and the target error must be finite numbers, 0 or more";
-    if (options->target_error > 0 && options->loss != COF_LOSS_SQUARED)
-        return "a target error needs the squared loss";
     if (options->consensus && options->starts < 2)
         return "a consensus needs several starts; try --starts 20";
     return constraint_fault(options, order);

@@ -27,7 +27,7 @@ typedef struct problem {
      * product is the data's. */
     double units[COF_MAX_ORDER];
     cof_outcome outcome;
-    double squared_error, *overlaps, *stability;
+    double squared_error, *overlaps, *stability, *curve;
 } problem;
 
 static int callers_mode(const problem *work, int mode)
@@ -188,6 +188,7 @@ static cof_status build_model(problem *work, int rank, cof_error *error)
     work->suited = cof_job_for_work(&work->data, rank, &work->job);
     work->overlaps = COF_NEW(&work->pool, double, rank);
     work->stability = COF_NEW(&work->pool, double, rank);
+    work->curve = COF_NEW(&work->pool, double, cof_curve_length(work->options->max_iterations));
     for (int mode = 0; mode < work->model.order; mode++) {
         const cof_constraint *constraint = constraint_of(work, mode);
         cof_factor *factor = &work->model.factors[mode];
@@ -304,12 +305,13 @@ static double tolerance_of(const problem *work)
 static cof_status search(problem *work, cof_error *error)
 {
     const cof_factorization_options *options = work->options;
-    cof_search settings = {
-        .stopping = {options->max_iterations, tolerance_of(work), options->target_error},
-        .seed = work->job.run.seed,
-        .starts = options->starts,
-        .consensus = options->consensus,
-        .scores_mode = work->scores_mode};
+    double unit = options->loss == COF_LOSS_KL ? work->data.unit : 1;
+    cof_search settings = {.stopping = {options->max_iterations, tolerance_of(work),
+                                        options->target_error / unit, work->curve},
+                           .seed = work->job.run.seed,
+                           .starts = options->starts,
+                           .consensus = options->consensus,
+                           .scores_mode = work->scores_mode};
     for (int mode = 0; mode < work->model.order; mode++)
         settings.given[mode] = constraint_of(work, mode)->start != NULL;
     cof_status status = cof_search_model(&work->data, &work->model, &settings, &work->job,
@@ -375,7 +377,8 @@ static cof_status report(problem *work, cof_factorization *fit, cof_error *error
 {
     cof_pool *pool = cof_owner_pool(fit);
     int rank = fit->rank, empty = 0;
-
+    fit->curve_length = cof_curve_length(work->outcome.iterations);
+    fit->curve = COF_NEW(pool, double, fit->curve_length);
     fit->variance_explained = COF_NEW(pool, double, rank);
     if (work->options->starts > 1 && !only_scores_are_free(work))
         fit->stability = COF_NEW(pool, double, rank);
@@ -402,6 +405,9 @@ static cof_status report(problem *work, cof_factorization *fit, cof_error *error
     fit->relative_error = sqrt(unexplained);
     fit->divergence = fit->loss == COF_LOSS_KL ? work->outcome.misfit * work->data.unit : 0;
     fit->iterations = work->outcome.iterations;
+    for (int i = 0; i < fit->curve_length; i++)
+        fit->curve[i] = fit->loss == COF_LOSS_KL ? work->curve[i] * work->data.unit
+                                                 : sqrt(work->curve[i] / work->data.squares);
     fit->tolerance = tolerance_of(work);
     fit->converged = work->outcome.converged;
     if (empty > 0 && !only_scores_are_free(work))

@@ -32,6 +32,7 @@ typedef struct campaign {
     const shortcut *shortcut; /* NULL when the caller has given the terms an order */
     cof_model *models;
     cof_outcome *outcomes;
+    double *curves; /* one for each start, if they are wanted */
 } campaign;
 
 cof_search cof_default_search(uint64_t seed)
@@ -93,9 +94,10 @@ static cof_status take_shortcut(const campaign *work, int number, cof_random *ra
     best.loss = COF_LOSS_SQUARED;
     for (int mode = 0; model->loss == COF_LOSS_KL && mode < model->order; mode++)
         best.factors[mode].l1 = best.factors[mode].l2 = 0;
-    cof_stopping stopping = work->search->stopping;
-    stopping.max_iterations = SKETCH_ITERATIONS;
-    stopping.tolerance = 3e-4 / way->saving;
+    cof_stopping stopping = {
+        .max_iterations = SKETCH_ITERATIONS,
+        .tolerance = 3e-4 / way->saving,
+        .target_error = model->loss == COF_LOSS_KL ? 0 : work->search->stopping.target_error};
     cof_job quick = cof_job_for_work(&way->sketch, model->rank, job);
     cof_outcome of_best, outcome;
     status = cof_solve(&way->sketch, &best, stopping, &quick, &of_best, error);
@@ -103,7 +105,7 @@ static cof_status take_shortcut(const campaign *work, int number, cof_random *ra
     cof_model other = tries > 1 ? cof_model_copy(&pool, &best) : best;
     if (pool.failed)
         status = COF_FAIL_MEMORY(error);
-    double good_enough = stopping.target_error * stopping.target_error * work->data->squares;
+    double good_enough = cof_good_enough(work->data, best.loss, stopping);
     for (int again = 1; status == COF_OK && again < tries && of_best.misfit > good_enough;
          again++) {
         cof_start_at_random(work->data, &other, cof_random_bits(random));
@@ -150,8 +152,10 @@ static cof_status run_start(void *context, int number, cof_job *job, cof_error *
         return status;
     if (model->loss == COF_LOSS_KL)
         cof_start_off_zero(&open);
-    return cof_solve(work->data, model, work->search->stopping, &suited, &work->outcomes[number],
-                     error);
+    cof_stopping stopping = work->search->stopping;
+    if (stopping.curve)
+        stopping.curve = work->curves + (int64_t)number * cof_curve_length(stopping.max_iterations);
+    return cof_solve(work->data, model, stopping, &suited, &work->outcomes[number], error);
 }
 
 cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_search *search,
@@ -160,6 +164,8 @@ cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_se
     cof_pool pool = {0};
     cof_model *models = COF_NEW(&pool, cof_model, search->starts);
     cof_outcome *outcomes = COF_NEW(&pool, cof_outcome, search->starts);
+    int64_t room = search->stopping.curve ? cof_curve_length(search->stopping.max_iterations) : 0;
+    double *curves = COF_NEW(&pool, double, (room * search->starts));
     for (int number = 0; models && number < search->starts; number++)
         models[number] = number == 0 ? *model : cof_model_copy(&pool, model);
     cof_status status = COF_OK;
@@ -175,7 +181,7 @@ cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_se
     if (!ordered &&
         (status = find_shortcut(data, model, search->seed, &pool, &suited, &way, error)) != COF_OK)
         goto out;
-    campaign work = {data, search, ordered ? NULL : &way, models, outcomes};
+    campaign work = {data, search, ordered ? NULL : &way, models, outcomes, curves};
     status =
         cof_run_tasks(run_start, &work, search->starts,
                       cof_pass_work(data, model->rank) > small_work, "factorizing", job, error);
@@ -186,6 +192,8 @@ cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_se
         if (outcomes[number].objective < outcomes[best].objective)
             best = number;
     *outcome = outcomes[best];
+    for (int64_t i = 0; i < room; i++)
+        search->stopping.curve[i] = curves[best * room + i];
     if (search->starts > 1 && (stability || search->consensus))
         status = cof_compare_starts(models, search->starts, best, search->scores_mode,
                                     search->consensus, stability, error);

@@ -42,6 +42,12 @@ cof_stopping cof_default_stopping(void)
     return (cof_stopping){.max_iterations = 1000, .tolerance = 1e-6};
 }
 
+double cof_good_enough(const cof_data *data, cof_loss loss, cof_stopping stopping)
+{
+    double target = stopping.target_error;
+    return loss == COF_LOSS_KL ? target : target * target * data->squares;
+}
+
 /* `total` is what a round returned. For the squared loss it holds the penalty of the mode `last`.
  */
 static void read_total(const cof_model *model, int last, double total, cof_outcome *outcome)
@@ -148,8 +154,8 @@ static bool has_converged(descent *state, cof_stopping stopping, const cof_outco
     double noise = noise_level(state, outcome), *oldest = &state->history[state->falls % WINDOW];
     double gain = state->falls++ < WINDOW ? INFINITY : fabs(*oldest - outcome->objective);
     *oldest = outcome->objective;
-    double good_enough = stopping.target_error * stopping.target_error * data->squares;
-    if (squared && outcome->misfit <= good_enough && (state->direct || good_enough > 100 * noise))
+    double good_enough = cof_good_enough(data, state->model->loss, stopping);
+    if (outcome->misfit <= good_enough && (state->direct || good_enough > 100 * noise))
         return true;
     if (gain <= 4 * noise && squared && !state->direct && !data->of_rows.group_of &&
         !data->sketch_left && outcome->misfit < small_error * data->squares) {
@@ -172,6 +178,8 @@ static cof_status descend(descent *state, cof_stopping stopping, cof_outcome *ou
         cof_status status = iterate(state, outcome, error);
         if (status != COF_OK)
             return status;
+        if (stopping.curve && outcome->iterations == cof_curve_length(outcome->iterations))
+            stopping.curve[outcome->iterations - 1] = outcome->misfit;
         rose =
             state->falls > 0 && outcome->objective > before.objective + noise_level(state, outcome);
         state->run = rose ? 0 : state->run + 1;

@@ -15,10 +15,20 @@
 typedef struct cof_stopping {
     int max_iterations;
     double tolerance;    /**< the share of the loss that an iteration must gain, on average */
-    double target_error; /**< a relative error that is good enough; squared loss only */
+    double target_error; /**< a relative error, or a divergence, that is good enough */
+    /** NULL, or room for cof_curve_length() numbers: the misfit after each iteration. */
+    double *curve;
 } cof_stopping;
 
 cof_stopping cof_default_stopping(void);
+
+static inline int cof_curve_length(int iterations)
+{
+    return iterations < 10000 ? iterations : 10000;
+}
+
+/** The misfit at the target. */
+double cof_good_enough(const cof_data *data, cof_loss loss, cof_stopping stopping);
 
 typedef struct cof_outcome {
     /** The squared error over the observed entries, or the divergence. A squared error comes from

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <omp.h>
+#include <string.h>
 
 static bool is_identity(const int64_t *places, int64_t count, int64_t source_count)
 {
@@ -61,5 +62,33 @@ cof_status cof_matrix_assemble(const cof_piece *pieces, int count, int64_t colum
         for (int64_t row = 0; row < piece->row_count; row++)
             copy_row(piece, row, whole, first + row, buffers + widest * omp_get_thread_num());
     cof_pool_release(pool, buffers);
+    return COF_OK;
+}
+
+cof_status cof_matrix_keep_columns(cof_matrix *matrix, const int64_t *columns, int64_t count,
+                                   cof_pool *pool, const cof_job *job, cof_error *error)
+{
+    const cof_matrix source = *matrix;
+    if (!source.row_starts || count == source.columns)
+        return cof_matrix_assemble(&(cof_piece){&source, source.rows, NULL, columns}, 1, count,
+                                   matrix, pool, job, error);
+    int64_t stored = source.row_starts[source.rows], kept = 0;
+    size_t size = source.type == COF_FLOAT32 ? sizeof(float) : sizeof(double);
+    int32_t *numbers = COF_NEW(pool, int32_t, source.columns); /* from 1; 0 is left out */
+    int64_t *starts = COF_NEW(pool, int64_t, source.rows + 1);
+    int32_t *indices = COF_NEW(pool, int32_t, stored);
+    char *values = cof_pool_allocate(pool, stored, size);
+    if (pool->failed)
+        return COF_FAIL_MEMORY(error);
+    for (int64_t j = 0; j < count; j++)
+        numbers[columns[j]] = (int32_t)j + 1;
+    for (int64_t row = 0; row < source.rows; starts[++row] = kept)
+        for (int64_t at = source.row_starts[row]; at < source.row_starts[row + 1]; at++)
+            if (numbers[source.column_indices[at]] > 0) {
+                memcpy(values + kept * size, (const char *)source.values + at * size, size);
+                indices[kept++] = numbers[source.column_indices[at]] - 1;
+            }
+    *matrix = (cof_matrix){
+        source.rows, count, source.type, values, .row_starts = starts, .column_indices = indices};
     return COF_OK;
 }

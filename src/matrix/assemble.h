@@ -20,4 +20,8 @@ cof_status cof_matrix_assemble(const cof_piece *pieces, int count, int64_t colum
                                cof_matrix *whole, cof_pool *pool, const cof_job *job,
                                cof_error *error);
 
+/** Cut `matrix` down to the listed columns, which increase. Sparse stays sparse. */
+cof_status cof_matrix_keep_columns(cof_matrix *matrix, const int64_t *columns, int64_t count,
+                                   cof_pool *pool, const cof_job *job, cof_error *error);
+
 #endif

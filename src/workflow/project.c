@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "workflow/factor_files.h"
 #include "workflow/segment_tables.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 static const char *const SEGMENT_FILES[] = {COF_SEGMENTS_FILE, NULL};
+static const char *const NMF_FILES[] = {COF_SCORE_FILES, NULL};
 
 static const struct kind {
     const char *name;
@@ -15,6 +17,8 @@ static const struct kind {
     const char *const *files;
 } KINDS[] = {
     {"cocluster", cof_project_segments, SEGMENT_FILES},
+    {"nmf", cof_project_nmf, NMF_FILES},
+    {"ntf", cof_project_ntf, NMF_FILES},
 };
 
 static bool is_same_folder(const char *first, const char *second)

@@ -7,6 +7,7 @@
 typedef struct cof_projection {
     cof_study_files files;  /**< masks and modalities are for co-clusterings only */
     const cof_array *array; /**< NULL, or what stands for the file of a tensor */
+    bool clip_negative;     /**< for nmf and ntf */
 } cof_projection;
 
 cof_status cof_project(cof_folder *fit, const cof_projection *request,
@@ -16,5 +17,6 @@ cof_status cof_project(cof_folder *fit, const cof_projection *request,
 typedef cof_status cof_projector(cof_folder *fit, const cof_projection *request, cof_result *result,
                                  cof_error *error);
 cof_projector cof_project_segments;
+cof_projector cof_project_nmf, cof_project_ntf;
 
 #endif

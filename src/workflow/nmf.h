@@ -1,0 +1,29 @@
+/* NMF and NTF, from a file to a result that `project` can use. */
+#ifndef COF_WORKFLOW_NMF_H
+#define COF_WORKFLOW_NMF_H
+
+#include "cofactor/nmf.h"
+#include "cofactor/output.h"
+#include "cofactor/preprocess.h"
+#include "cofactor/read.h"
+
+typedef struct cof_nmf_request {
+    const char *path;
+    cof_read_options read;
+    cof_preprocessing preprocessing; /**< none by default */
+    cof_factorization_options options;
+    /** By mode: NULL, or a table with one column per factor, which also gives the rank. Its rows
+     *  are matched by id, or by feature for the loadings. */
+    const char *start_paths[2];
+    bool keep_zeros; /**< their zeros become the support */
+} cof_nmf_request;
+
+cof_status cof_nmf_file(const cof_nmf_request *request, const cof_output_options *output,
+                        const cof_run *run, cof_error *error);
+
+/** `array` is NULL, or stands for the file. */
+cof_status cof_ntf_file(const char *path, const cof_array *array,
+                        const cof_factorization_options *options, const cof_output_options *output,
+                        const cof_run *run, cof_error *error);
+
+#endif
