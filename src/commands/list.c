@@ -8,6 +8,8 @@
 extern const cof_command cof_command_cocluster;
 extern const cof_command cof_command_nmf;
 extern const cof_command cof_command_ntf;
+extern const cof_command cof_command_ism;
+extern const cof_command cof_command_ilsm;
 extern const cof_command cof_command_project;
 extern const cof_command cof_command_score;
 extern const cof_command cof_command_peaks;
@@ -19,6 +21,8 @@ const cof_command *const cof_commands[] = {
     &cof_command_cocluster,
     &cof_command_nmf,
     &cof_command_ntf,
+    &cof_command_ism,
+    &cof_command_ilsm,
     &cof_command_project,
     &cof_command_score,
     &cof_command_peaks,

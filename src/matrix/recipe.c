@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/order.h"
-#include "matrix/moments.h"
 #include "matrix/view.h"
 
 #include <math.h>
@@ -176,6 +175,13 @@ static void learn_scaling(cof_scale scale, const cof_moments *of, double *centre
         *centre = of->minimum;
 }
 
+void cof_recipe_set_scale(cof_recipe *recipe, cof_scale scale, const cof_moments *moments)
+{
+    recipe->steps.scale = scale;
+    for (int64_t column = 0; column < recipe->columns; column++)
+        learn_scaling(scale, moments + column, recipe->centres + column, recipe->factors + column);
+}
+
 cof_status cof_recipe_learn(cof_recipe *recipe, const cof_matrix *matrix, const int32_t *rows,
                             int64_t row_count, cof_pool *pool, cof_job *job, cof_error *error)
 {
@@ -196,9 +202,7 @@ cof_status cof_recipe_learn(cof_recipe *recipe, const cof_matrix *matrix, const 
         status = learn_normalization(recipe, source, moments, job, error);
     if (status == COF_OK && recipe->steps.scale > COF_SCALE_NONE)
         status = cof_column_moments(&source, recipe->cap > 0, job, moments, error);
-    for (int64_t column = 0; column < matrix->columns; column++)
-        learn_scaling(recipe->steps.scale, moments + column, recipe->centres + column,
-                      recipe->factors + column);
+    cof_recipe_set_scale(recipe, recipe->steps.scale, moments);
 out:
     cof_pool_free(&scratch);
     return status;

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "cofactor/matrix.h"
 #include "cofactor/preprocess.h"
+#include "matrix/moments.h"
 
 typedef struct cof_recipe {
     /* Chosen by the model. DEFAULT steps count as NONE. */
@@ -27,6 +28,9 @@ typedef struct cof_recipe {
  *  infinite value. Costs two or three passes over the stored entries. */
 cof_status cof_recipe_learn(cof_recipe *recipe, const cof_matrix *matrix, const int32_t *rows,
                             int64_t row_count, cof_pool *pool, cof_job *job, cof_error *error);
+
+/** Give a scale to a recipe that was learnt without one, from the moments of its results. */
+void cof_recipe_set_scale(cof_recipe *recipe, cof_scale scale, const cof_moments *moments);
 
 /** Treat one row in place, given as cof_matrix_entries() gives it; NaN stays NaN. Returns the row's
  *  total over the usual total, or 1 without normalization. */

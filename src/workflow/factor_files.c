@@ -4,17 +4,9 @@
 
 void cof_result_scores(cof_result *result, const cof_factorization *fit, const cof_dataset *dataset)
 {
-    cof_csv_columns ids = {"id", .texts = dataset ? dataset->ids : NULL, .row_numbers = true};
-    cof_result_table(result, "scores.csv",
-                     COF_CSV_TABLE(fit->sizes[0], ids,
-                                   {"factor", .count = fit->rank, .doubles = fit->factors[0]}));
-    if (dataset && dataset->points.count > 0)
-        cof_result_table(result, "coordinates.csv",
-                         COF_CSV_TABLE(fit->sizes[0], ids, {.points = &dataset->points},
-                                       {"section", .texts = dataset->section_names,
-                                        .index = dataset->points.sections}));
-    cof_result_set(result, "{si so}", "rank", fit->rank, "relative_error",
-                   cof_json_real(fit->relative_error));
+    cof_dataset numbered = {.matrix.rows = fit->sizes[0]};
+    cof_result_score_tables(result, dataset ? dataset : &numbered, fit->factors[0], fit->rank);
+    cof_result_set(result, "{so}", "relative_error", cof_json_real(fit->relative_error));
     if (fit->loss == COF_LOSS_KL)
         cof_result_set(result, "{so}", "divergence", cof_json_real(fit->divergence));
 }
@@ -37,23 +29,6 @@ static void record_options(cof_result *result, const cof_factorization_options *
                        cof_json_reals(l1, fit->order), "l2", cof_json_reals(l2, fit->order));
 }
 
-static void write_ranks(cof_result *result, const cof_factorization *fit)
-{
-    int64_t ranks[COF_MAX_RANK];
-    double errors[COF_MAX_RANK][2];
-    for (int i = 0; i < fit->trial_count; i++) {
-        ranks[i] = fit->trials[i].rank;
-        errors[i][0] = fit->trials[i].held_out;
-        errors[i][1] = fit->trials[i].training;
-    }
-    const char *const *names = fit->loss == COF_LOSS_KL
-                                   ? COF_FILES("held_out_divergence", "training_divergence")
-                                   : COF_FILES("held_out_error", "training_error");
-    cof_result_table(result, "ranks.csv",
-                     COF_CSV_TABLE(fit->trial_count, {"rank", .integers = ranks},
-                                   {.names = names, .count = 2, .doubles = errors[0]}));
-}
-
 void cof_result_factorization(cof_result *result, const cof_factorization_options *options,
                               const cof_factorization *fit)
 {
@@ -70,8 +45,7 @@ void cof_result_factorization(cof_result *result, const cof_factorization_option
         result, "convergence.csv",
         COF_CSV_TABLE(fit->curve_length, {"iteration", .row_numbers = true},
                       {fit->loss == COF_LOSS_KL ? "loss" : "error", .doubles = fit->curve}));
-    if (fit->trial_count > 0)
-        write_ranks(result, fit);
+    cof_result_ranks(result, fit->trials, fit->trial_count, fit->loss);
 }
 
 void cof_saved_factorization(cof_folder *folder, cof_factorization *fit, bool *clip_negative,

@@ -2,10 +2,8 @@
 #ifndef COF_WORKFLOW_FACTOR_FILES_H
 #define COF_WORKFLOW_FACTOR_FILES_H
 
-#include "cofactor/factorization.h"
-#include "workflow/result.h"
+#include "workflow/score_tables.h"
 
-#define COF_SCORE_FILES "scores.csv", "coordinates.csv"
 #define COF_FACTOR_FILES                                                                           \
     COF_SCORE_FILES, "loadings.csv", "factors.csv", "ranks.csv", "convergence.csv"
 

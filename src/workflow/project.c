@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 static const char *const SEGMENT_FILES[] = {COF_SEGMENTS_FILE, NULL};
-static const char *const NMF_FILES[] = {COF_SCORE_FILES, NULL};
+static const char *const SCORE_FILES[] = {COF_SCORE_FILES, NULL};
 
 static const struct kind {
     const char *name;
@@ -17,8 +17,10 @@ static const struct kind {
     const char *const *files;
 } KINDS[] = {
     {"cocluster", cof_project_segments, SEGMENT_FILES},
-    {"nmf", cof_project_nmf, NMF_FILES},
-    {"ntf", cof_project_ntf, NMF_FILES},
+    {"ism", cof_project_integration, SCORE_FILES},
+    {"ilsm", cof_project_integration, SCORE_FILES},
+    {"nmf", cof_project_nmf, SCORE_FILES},
+    {"ntf", cof_project_ntf, SCORE_FILES},
 };
 
 static bool is_same_folder(const char *first, const char *second)

@@ -2,6 +2,7 @@
 #ifndef COF_WORKFLOW_SCORE_H
 #define COF_WORKFLOW_SCORE_H
 
+#include "cofactor/evaluation.h"
 #include "io/folder.h"
 
 /** Each list is ended by NULL, or is NULL. */
@@ -9,6 +10,7 @@ typedef struct cof_label_files {
     const char *const *rows;     /**< one file, or one per section */
     const char *const *features; /**< one file, for a co-clustering's modules */
     cof_read_options read;
+    cof_evaluation_options evaluation; /**< for the scores of a factor model */
 } cof_label_files;
 
 /** Gives a JSON object; json_decref() it. */

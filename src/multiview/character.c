@@ -1,0 +1,79 @@
+#include "multiview/character.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/order.h"
+#include "base/pool.h"
+#include "matrix/view.h"
+
+#include <math.h>
+
+enum {
+    SAMPLED_ROWS = 512,
+    OCTAVES = 64,
+    FEWEST_COUNTED_FEATURES = 10 /* a total over fewer is no measure of depth */
+};
+
+typedef struct tally {
+    double observed, non_zero, whole;
+    double octaves[OCTAVES]; /* of the positive whole numbers */
+    double depths[SAMPLED_ROWS];
+    int rows;
+} tally;
+
+static void tally_row(tally *sum, const double *values, int64_t stored, int64_t columns)
+{
+    double total = 0, observed = (double)columns;
+    for (int64_t i = 0; i < stored; i++) {
+        double value = values[i];
+        observed -= isnan(value) != 0;
+        sum->non_zero += fabs(value) > 0;
+        if (value >= 1 && value < 0x1p62 && value == (double)(int64_t)value) {
+            sum->whole++;
+            sum->octaves[63 - __builtin_clzll((uint64_t)value)]++;
+            total += value;
+        }
+    }
+    sum->observed += observed;
+    if (total > 0)
+        sum->depths[sum->rows++] = total / observed;
+}
+
+static int octave_at(const tally *sum, double quantile)
+{
+    int octave = 0;
+    for (double below = sum->octaves[0]; below < quantile * sum->whole;)
+        below += sum->octaves[++octave];
+    return octave;
+}
+
+static bool holds_counts(tally *sum, double zero_share)
+{
+    if (sum->rows == 0 || sum->whole < 0.99 * sum->non_zero)
+        return false;
+    int top = octave_at(sum, 0.998);
+    double shallow = cof_select(sum->depths, sum->rows, sum->rows / 10);
+    double deep = cof_select(sum->depths, sum->rows, sum->rows - 1 - sum->rows / 10);
+    return (zero_share >= 0.02 && top >= octave_at(sum, 0.5) + 2) ||
+           (deep >= 2 * shallow && top >= 3);
+}
+
+cof_status cof_judge_character(const cof_matrix *matrix, cof_character *character, cof_error *error)
+{
+    cof_pool pool = {0};
+    double *values = COF_NEW(&pool, double, matrix->columns);
+    if (!values)
+        return COF_FAIL_MEMORY(error);
+    tally sum = {0};
+    int64_t sampled = COF_MIN(matrix->rows, SAMPLED_ROWS);
+    for (int64_t i = 0; i < sampled; i++) {
+        const int32_t *columns;
+        int64_t stored = cof_matrix_entries(matrix, i * matrix->rows / sampled, values, &columns);
+        tally_row(&sum, values, stored, matrix->columns);
+    }
+    cof_pool_free(&pool);
+    character->zero_share = sum.observed > 0 ? 1 - sum.non_zero / sum.observed : 0;
+    character->counts =
+        matrix->columns >= FEWEST_COUNTED_FEATURES && holds_counts(&sum, character->zero_share);
+    return COF_OK;
+}

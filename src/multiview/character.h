@@ -1,0 +1,16 @@
+/* What kind of measurements a view holds, judged from evenly spaced rows. */
+#ifndef COF_MULTIVIEW_CHARACTER_H
+#define COF_MULTIVIEW_CHARACTER_H
+
+#include "cofactor/matrix.h"
+
+typedef struct cof_character {
+    /** Whole numbers, with zeros and a long tail, or with row totals that differ as depths do. */
+    bool counts;
+    double zero_share; /**< of the observed entries */
+} cof_character;
+
+cof_status cof_judge_character(const cof_matrix *matrix, cof_character *character,
+                               cof_error *error);
+
+#endif

@@ -1,0 +1,295 @@
+#include "workflow/view_set.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "io/join.h"
+#include "io/names.h"
+#include "io/view_names.h"
+#include "matrix/profile.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_LABEL_COLUMNS = 20
+};
+
+static bool names_labels(const char *name)
+{
+    return cof_is_one_of(name, (int64_t)strlen(name), "label|labels");
+}
+
+/* Classes that are numbers read as a view would, and the fit would then be told its answer. */
+static cof_status refuse_labels(const cof_dataset *dataset, cof_error *error)
+{
+    bool named = names_labels(dataset->name) || cof_ends_with(dataset->name, ".labels") ||
+                 cof_ends_with(dataset->name, "_labels");
+    if (named && dataset->matrix.columns <= MOST_LABEL_COLUMNS)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "%s looks like a file of labels, not a view; leave it out, and give it to "
+                        "'cofactor score' afterwards",
+                        dataset->path);
+    for (int64_t j = 0; j < dataset->matrix.columns; j++)
+        if (names_labels(dataset->features[j]))
+            return COF_FAIL(error, COF_BAD_INPUT,
+                            "%s has a column '%s', which looks like known labels; leave the file "
+                            "out, or the column with --drop %s",
+                            dataset->path, dataset->features[j], dataset->features[j]);
+    return COF_OK;
+}
+
+/* A file that cannot be read as numbers may be the labels, caught by a wildcard. */
+static void suspect_labels(const char *path, cof_error *error)
+{
+    const char *slash = strrchr(path, '/');
+    if (error && strcasestr(slash ? slash : path, "label")) {
+        cof_error cause = *error;
+        cof_error_set(error, "%s; if this is a file of labels, leave it out: it is not a view",
+                      cause.message);
+    }
+}
+
+static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_read_options options,
+                             cof_result *result, cof_error *error)
+{
+    *set = (cof_view_set){0};
+    int count = 0;
+    while (inputs[count])
+        count++;
+    set->files = COF_NEW(&set->pool, cof_datasets *, count);
+    set->datasets = COF_NEW(&set->pool, const cof_dataset *, COF_MAX_VIEWS);
+    set->views.items = set->items = COF_NEW(&set->pool, cof_view, COF_MAX_VIEWS);
+    if (set->pool.failed)
+        return COF_FAIL_MEMORY(error);
+    options.label_column = NULL;
+    while (set->file_count < count) {
+        const char *path = inputs[set->file_count];
+        cof_datasets **file = &set->files[set->file_count++];
+        cof_status status = cof_read_views(path, &options, &result->run, file, error);
+        if (status == COF_BAD_INPUT)
+            suspect_labels(path, error);
+        if (status != COF_OK)
+            return status;
+        if (set->views.count + (*file)->count > COF_MAX_VIEWS)
+            return COF_FAIL(error, COF_BAD_CALL, "the limit is %d views", COF_MAX_VIEWS);
+        for (int i = 0; i < (*file)->count; i++)
+            cof_result_input(result, set->datasets[set->views.count++] = (*file)->items[i]);
+    }
+    const char **names = cof_name_datasets(set->datasets, set->views.count, &set->pool);
+    for (int view = 0; names && view < set->views.count; view++)
+        set->items[view] = (cof_view){names[view], set->datasets[view]->matrix, .weight = 1};
+    return names ? COF_OK : COF_FAIL_MEMORY(error);
+}
+
+/* The samples have coordinates if each has them in some view. Those of the first such view count.
+ */
+static cof_status gather_coordinates(cof_view_set *set, cof_error *error)
+{
+    const cof_dataset *model = NULL;
+    for (int view = set->views.count - 1; view >= 0; view--)
+        model = set->datasets[view]->points.count > 0 ? set->datasets[view] : model;
+    if (!model)
+        return COF_OK;
+    int64_t count = set->views.samples, placed = 0;
+    int dimensions = model->points.dimensions;
+    double *coordinates = COF_NEW(&set->pool, double, (count * dimensions));
+    int32_t *sections = COF_NEW(&set->pool, int32_t, count);
+    bool *has_place = COF_NEW(&set->pool, bool, count);
+    if (set->pool.failed)
+        return COF_FAIL_MEMORY(error);
+    for (int view = 0; view < set->views.count; view++) {
+        const cof_points *points = &set->datasets[view]->points;
+        bool fits = set->datasets[view] == model ||
+                    (points->dimensions == dimensions && model->section_count <= 1 &&
+                     set->datasets[view]->section_count <= 1);
+        for (int64_t row = 0; fits && row < points->count; row++) {
+            int64_t sample = set->items[view].samples[row];
+            if (has_place[sample])
+                continue;
+            memcpy(coordinates + sample * dimensions, points->coordinates + row * dimensions,
+                   (size_t)dimensions * sizeof(double));
+            sections[sample] = points->sections ? points->sections[row] : 0;
+            has_place[sample] = true;
+            placed++;
+        }
+    }
+    if (placed == count) {
+        set->samples.points =
+            (cof_points){count, dimensions, coordinates, model->points.sections ? sections : NULL};
+        set->samples.section_names = model->section_names;
+        set->samples.section_count = model->section_count;
+    }
+    return COF_OK;
+}
+
+static cof_status join_samples(cof_view_set *set, const cof_job *job, cof_error *error)
+{
+    cof_union joined;
+    cof_status status = cof_join_views(set->datasets, set->views.count, &set->pool, &joined, error);
+    if (status != COF_OK)
+        return status;
+    set->views.samples = joined.count;
+    set->samples =
+        (cof_dataset){.path = "the views", .matrix.rows = joined.count, .ids = joined.ids};
+    if (set->views.count > 1)
+        cof_job_say(job, COF_NOTE, "joined %d views by %s: %" PRId64 " samples", set->views.count,
+                    cof_join_key_name(joined.key), joined.count);
+    for (int view = 0; view < set->views.count; view++) {
+        const cof_dataset *dataset = set->datasets[view];
+        set->items[view].samples = joined.places[view];
+        if (!set->samples.ids && joined.key == COF_JOIN_BY_POSITION)
+            set->samples.ids = dataset->ids;
+        if (dataset->matrix.rows < joined.count)
+            cof_job_say(job, COF_NOTE, "%s lacks %" PRId64 " of the samples", set->items[view].name,
+                        joined.count - dataset->matrix.rows);
+    }
+    return gather_coordinates(set, error);
+}
+
+cof_status cof_view_set_read(cof_view_set *set, const cof_view_files *files, cof_result *result,
+                             cof_error *error)
+{
+    cof_status status = read_files(set, files->inputs, files->read, result, error);
+    for (int view = 0; view < set->views.count && status == COF_OK; view++)
+        status = refuse_labels(set->datasets[view], error);
+    if (status == COF_OK)
+        status = cof_view_set_configure(set, files, error);
+    return status == COF_OK ? join_samples(set, &result->job, error) : status;
+}
+
+typedef struct matching {
+    cof_view_set *set;
+    const cof_saved_view *fit;
+    int fit_count;
+    int64_t *places; /* room for any view's features */
+    const cof_job *job;
+} matching;
+
+/* By the share of features in common; among equals, by a name within the input's; else in order. */
+static cof_status recognize(const matching *work, int input, int *view, cof_error *error)
+{
+    const cof_dataset *dataset = work->set->datasets[input];
+    const char *name = work->set->items[input].name;
+    for (*view = 0; *view < work->fit_count; ++*view)
+        if (strcmp(name, work->fit[*view].name) == 0)
+            return COF_OK;
+    double best = -1;
+    int equals = 0;
+    bool best_in_order = false;
+    for (int candidate = 0; candidate < work->fit_count; candidate++) {
+        const cof_saved_view *saved = &work->fit[candidate];
+        int64_t matched, columns = dataset->matrix.columns;
+        cof_status status =
+            cof_match_names(saved->features, saved->recipe.columns, dataset->features, columns,
+                            work->places, &matched, error);
+        if (status != COF_OK)
+            return status;
+        double likeness = (double)matched / (double)(columns + saved->recipe.columns - matched);
+        likeness +=
+            matched > 0 && strstr(name, saved->name) ? 1e-9 * (double)strlen(saved->name) : 0;
+        if (likeness < best)
+            continue;
+        equals = likeness == best ? equals + 1 : 1;
+        best_in_order = candidate == input || (likeness == best && best_in_order);
+        *view = likeness > best ? candidate : *view;
+        best = likeness;
+    }
+    if (equals == 1 || best == 0)
+        return COF_OK;
+    if (!best_in_order || work->set->views.count != work->fit_count)
+        return COF_FAIL(
+            error, COF_BAD_INPUT,
+            "%s has the features of several of the fit's views; name the file after its "
+            "view, such as '%s'",
+            dataset->path, work->fit[*view].name);
+    *view = input;
+    cof_job_say(work->job, COF_WARNING,
+                "%s has the features of several views; by its place it is taken as '%s'",
+                dataset->path, work->fit[input].name);
+    return COF_OK;
+}
+
+static cof_status place_input(const matching *work, int input, cof_view *items,
+                              const cof_dataset **datasets, cof_error *error)
+{
+    const cof_dataset *dataset = work->set->datasets[input];
+    int view;
+    cof_status status = recognize(work, input, &view, error);
+    if (status == COF_OK)
+        status = cof_match_features(&work->fit[view], dataset, work->places, work->job, error);
+    if (status != COF_OK)
+        return status;
+    if (datasets[view])
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "%s and %s are both the view '%s'; give one file for each view",
+                        datasets[view]->path, dataset->path, work->fit[view].name);
+    int64_t *features = COF_NEW(&work->set->pool, int64_t, dataset->matrix.columns);
+    if (!features)
+        return COF_FAIL_MEMORY(error);
+    for (int64_t column = 0; column < dataset->matrix.columns; column++)
+        features[column] = -1;
+    for (int64_t feature = 0; feature < work->fit[view].recipe.columns; feature++)
+        if (work->places[feature] >= 0)
+            features[work->places[feature]] = feature;
+    if (strcmp(work->set->items[input].name, work->fit[view].name) != 0)
+        cof_job_say(work->job, COF_NOTE, "%s is the view '%s'", dataset->path,
+                    work->fit[view].name);
+    datasets[view] = dataset;
+    items[view] = work->set->items[input];
+    items[view].features = features;
+    return COF_OK;
+}
+
+cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,
+                                 const cof_read_options *read, const cof_saved_view *fit,
+                                 int fit_count, cof_result *result, cof_error *error)
+{
+    cof_status status = read_files(set, inputs, *read, result, error);
+    if (status != COF_OK || (status = join_samples(set, &result->job, error)) != COF_OK)
+        return status;
+    int64_t widest = 0;
+    for (int view = 0; view < fit_count; view++)
+        widest = COF_MAX(widest, fit[view].recipe.columns);
+    matching work = {set, fit, fit_count, COF_NEW(&set->pool, int64_t, widest), &result->job};
+    cof_view *items = COF_NEW(&set->pool, cof_view, fit_count);
+    const cof_dataset **datasets = COF_NEW(&set->pool, const cof_dataset *, fit_count);
+    if (set->pool.failed)
+        return COF_FAIL_MEMORY(error);
+    for (int input = 0; input < set->views.count && status == COF_OK; input++)
+        status = place_input(&work, input, items, datasets, error);
+    for (int view = 0; view < fit_count; view++) {
+        items[view].name = fit[view].name;
+        if (status == COF_OK && !datasets[view])
+            cof_job_say(&result->job, COF_NOTE, "the view '%s' is absent", fit[view].name);
+    }
+    set->views = (cof_views){fit_count, items, set->views.samples};
+    set->items = items;
+    set->datasets = datasets;
+    return status;
+}
+
+void cof_view_set_explain(const cof_view_set *set, cof_job *job, cof_error *error)
+{
+    for (int view = 0; view < set->views.count; view++) {
+        const cof_dataset *file = set->datasets[view];
+        cof_profile profile;
+        if (!file || cof_profile_matrix(&file->matrix, job, &profile, NULL) != COF_OK ||
+            profile.infinite.count == 0)
+            continue;
+        int64_t row = profile.infinite.row;
+        cof_error_set(error,
+                      "%s: %s %" PRId64 ", feature '%s': an infinite value (%" PRId64
+                      " in all); correct it or leave it empty",
+                      file->path, file->lines ? "line" : "row",
+                      file->lines ? file->lines[row] : row + 1,
+                      file->features[profile.infinite.column], profile.infinite.count);
+        return;
+    }
+}
+
+void cof_view_set_free(cof_view_set *set)
+{
+    for (int i = 0; i < set->file_count; i++)
+        cof_datasets_free(set->files[i]);
+    cof_pool_free(&set->pool);
+}
