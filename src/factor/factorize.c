@@ -134,7 +134,7 @@ static cof_status choose_units(problem *work, cof_error *error)
         open_modes += !start;
         a_free_mode = constraint_of(work, mode)->fixed ? a_free_mode : mode;
     }
-    for (int mode = 0; mode < order; mode++)
+    for (int mode = 0; mode < order && open_modes > 0; mode++)
         if (!constraint_of(work, mode)->start) {
             exponents[mode] = left / open_modes--;
             left -= exponents[mode];
@@ -311,6 +311,7 @@ static cof_status search(problem *work, cof_error *error)
                            .seed = work->job.run.seed,
                            .starts = options->starts,
                            .consensus = options->consensus,
+        .thorough = options->starts == 1,
                            .scores_mode = work->scores_mode};
     for (int mode = 0; mode < work->model.order; mode++)
         settings.given[mode] = constraint_of(work, mode)->start != NULL;

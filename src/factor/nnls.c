@@ -157,7 +157,6 @@ void cof_nnls_solve(const cof_nnls *problem)
     for (int j = 0; j < problem->size; j++) {
         if (!(gram_entry(problem, j, j) > 0) || isinf(problem->target[j]))
             problem->solution[j] = 0;
-
         if (problem->solution[j] > 0)
             enrol(problem, &set, j);
     }

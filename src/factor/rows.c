@@ -67,8 +67,8 @@ static void collect_grams(const cof_row_solver *solver, const cof_row_step *step
     int64_t size = (int64_t)step->factor->values.width * step->factor->values.stride;
     for (int row = 0; row < count; row++) {
         float *room = mine->grams + row * size;
-        const float *gram = step->grams ? cof_grams_of_row(step->grams, thread, first + row, room)
-                                        : step->table + (first + row) * step->table_step;
+        const float *gram = step->table ? step->table + (first + row) * step->table_step
+                                        : cof_grams_of_row(step->grams, thread, first + row, room);
         if (gram != room)
             memcpy(room, gram, (size_t)size * sizeof *room);
     }
@@ -178,7 +178,6 @@ double cof_rows_step(const cof_row_solver *solver, const cof_row_step *step, int
         count = gram ? count : COF_MIN(count, COF_DESCENT_OWN_ROWS);
         cof_skinny part = cof_skinny_part(targets, row, count);
         total += step_tile(solver, step, thread, first + row, &part, gram);
-
         row += count;
     }
     return total;

@@ -7,6 +7,8 @@
 #include "factor/consensus.h"
 #include "factor/start.h"
 
+#include <math.h>
+
 /* Multiplications in a pass. Below the first, waking threads costs more than they give; below the
  * second, whole starts share them better than passes do. */
 static const double tiny_work = 2e6, small_work = 3e7;
@@ -14,9 +16,13 @@ static const double tiny_work = 2e6, small_work = 3e7;
 /* A sketch is used when it makes an iteration this many times cheaper. */
 static const double least_saving = 3;
 
+/* Multiplications in one iteration of all of a thorough start's rough fits. */
+static const double rough_work = 24e6;
+
 enum {
     MOST_TRIES = 4,
-    SKETCH_ITERATIONS = 500
+    FEW_MINIMA = 8, /* below this rank, a second try is worth a sketch's time, but not the data's */
+    ROUGH_ITERATIONS = 500
 };
 
 /* Most of the way from a start to a minimum can be gone on a truncated SVD of the data. */
@@ -24,6 +30,7 @@ typedef struct shortcut {
     cof_truncated_svd svd;
     cof_data sketch;
     double saving;
+    double work; /* in an iteration on the sketch, or else on the data */
 } shortcut;
 
 typedef struct campaign {
@@ -60,10 +67,11 @@ static cof_status find_shortcut(const cof_data *data, const cof_model *model, ui
                                 cof_pool *pool, cof_job *job, shortcut *found, cof_error *error)
 {
     int rank = model->rank,
-        width = data->starts ? cof_skinny_stride(rank + 5) : rank + COF_MAX(6, rank / 2);
+        width = data->starts ? cof_skinny_stride(rank + 5) : rank + COF_MAX(12, rank / 2);
     double lines = (double)(data->rows + data->columns), steps = lines * rank * (2 * rank + 30);
     found->saving = (cof_pass_work(data, rank) + steps) / (lines * rank * width + steps);
     bool sketching = found->saving >= least_saving;
+    found->work = steps + (sketching ? lines * rank * width : cof_pass_work(data, rank));
     cof_svd_settings settings = {sketching ? width : rank, sketching ? 0 : 6, sketching ? 2 : 1,
                                  seed};
     cof_status status = cof_data_svd(data, settings, pool, job, &found->svd, error);
@@ -73,9 +81,84 @@ static cof_status find_shortcut(const cof_data *data, const cof_model *model, ui
                            &found->sketch, error);
 }
 
-/* The first start may try again from random values, when that is cheap beside the passes to come.
- */
-static cof_status take_shortcut(const campaign *work, int number, cof_random *random, cof_job *job,
+static int index_of_best(const cof_outcome *outcomes, int count)
+{
+    int best = 0;
+    for (int number = 0; number < count; number++)
+        if (outcomes[number].objective < outcomes[best].objective)
+            best = number;
+    return best;
+}
+
+static int count_tries(const campaign *work, bool thorough)
+{
+    const shortcut *way = work->shortcut;
+    bool sketched = way->sketch.sketch_left != NULL;
+    double tries = sketched ? way->saving / 16 : 1; /* little beside the passes to come */
+    if (thorough && (sketched || (work->models->rank >= FEW_MINIMA && work->models->loss == COF_LOSS_SQUARED)))
+        tries = fmax(tries, 2 * floor(rough_work / way->work / 2));
+    return (int)fmax(fmin(tries, MOST_TRIES), 1);
+}
+
+typedef struct rough_fits {
+    const cof_data *data;
+    cof_stopping stopping;
+    cof_model models[MOST_TRIES];
+    cof_outcome outcomes[MOST_TRIES];
+    bool has_target, reached; /* with a target they run in turn, until one is there */
+} rough_fits;
+
+static cof_status fit_roughly(void *context, int number, cof_job *job, cof_error *error)
+{
+    rough_fits *fits = context;
+    cof_outcome *outcome = &fits->outcomes[number];
+    outcome->objective = INFINITY;
+    if (fits->reached)
+        return COF_OK;
+    cof_job suited = cof_job_for_work(fits->data, fits->models->rank, job);
+    cof_status status =
+        cof_solve(fits->data, &fits->models[number], fits->stopping, &suited, outcome, error);
+    if (fits->has_target)
+        fits->reached =
+            outcome->misfit <= cof_good_enough(fits->data, fits->models->loss, fits->stopping);
+    return status;
+}
+
+/* Leave in `model` the best of several rough fits: one from its values, the others from random
+ * ones. A sketch takes the squared loss only. */
+static cof_status take_best_try(const campaign *work, cof_model *model, int tries,
+                                cof_random *random, cof_job *job, cof_error *error)
+{
+    const shortcut *way = work->shortcut;
+    bool sketched = way->sketch.sketch_left != NULL, squared = model->loss == COF_LOSS_SQUARED;
+    double target = squared ? work->search->stopping.target_error : 0;
+    rough_fits fits = {.data = sketched ? &way->sketch : work->data,
+                       .stopping = {.max_iterations = sketched ? ROUGH_ITERATIONS : COF_MIN(ROUGH_ITERATIONS, work->search->stopping.max_iterations),
+                                    .tolerance = 3e-4 / fmax(way->saving, least_saving),
+                                    .target_error = target},
+                       .models = {*model},
+                       .has_target = target > 0};
+    fits.models->loss = COF_LOSS_SQUARED;
+    for (int mode = 0; !squared && mode < model->order; mode++)
+        fits.models->factors[mode].l1 = fits.models->factors[mode].l2 = 0;
+    cof_pool pool = {0};
+    for (int number = 1; number < tries && !pool.failed; number++) {
+        fits.models[number] = cof_model_copy(&pool, fits.models);
+        if (!pool.failed)
+            cof_start_at_random(work->data, &fits.models[number], cof_random_bits(random));
+    }
+    cof_status status =
+        pool.failed ? COF_FAIL_MEMORY(error)
+                    : cof_run_tasks(fit_roughly, &fits, tries,
+                                    fits.has_target || way->work > small_work, "factorizing", job, error);
+    int best = index_of_best(fits.outcomes, tries);
+    if (status == COF_OK && best != 0)
+        cof_model_assign(&fits.models[best], model);
+    cof_pool_free(&pool);
+    return status;
+}
+
+static cof_status take_shortcut(const campaign *work, int number, int tries, cof_random *random, cof_job *job,
                                 cof_error *error)
 {
     const shortcut *way = work->shortcut;
@@ -86,37 +169,9 @@ static cof_status take_shortcut(const campaign *work, int number, cof_random *ra
             cof_start_from_vectors(work->data, &way->svd, model, cof_random_bits(random), error);
     else
         cof_start_at_random(work->data, model, cof_random_bits(random));
-    if (status != COF_OK || !way->sketch.sketch_left)
+    if (status != COF_OK || (!way->sketch.sketch_left && tries == 1))
         return status;
-
-    cof_pool pool = {0};
-    cof_model best = *model;
-    best.loss = COF_LOSS_SQUARED;
-    for (int mode = 0; model->loss == COF_LOSS_KL && mode < model->order; mode++)
-        best.factors[mode].l1 = best.factors[mode].l2 = 0;
-    cof_stopping stopping = {
-        .max_iterations = SKETCH_ITERATIONS,
-        .tolerance = 3e-4 / way->saving,
-        .target_error = model->loss == COF_LOSS_KL ? 0 : work->search->stopping.target_error};
-    cof_job quick = cof_job_for_work(&way->sketch, model->rank, job);
-    cof_outcome of_best, outcome;
-    status = cof_solve(&way->sketch, &best, stopping, &quick, &of_best, error);
-    int tries = number == 0 ? (int)COF_MIN(MOST_TRIES, way->saving / 16) : 1;
-    cof_model other = tries > 1 ? cof_model_copy(&pool, &best) : best;
-    if (pool.failed)
-        status = COF_FAIL_MEMORY(error);
-    double good_enough = cof_good_enough(work->data, best.loss, stopping);
-    for (int again = 1; status == COF_OK && again < tries && of_best.misfit > good_enough;
-         again++) {
-        cof_start_at_random(work->data, &other, cof_random_bits(random));
-        status = cof_solve(&way->sketch, &other, stopping, &quick, &outcome, error);
-        if (status == COF_OK && outcome.objective < of_best.objective) {
-            of_best = outcome;
-            cof_model_assign(&other, &best);
-        }
-    }
-    cof_pool_free(&pool);
-    return status;
+    return take_best_try(work, model, tries, random, job, error);
 }
 
 /* Draw what the caller has not given, and fit it to the rest, so that the first step of the solver
@@ -139,14 +194,13 @@ static cof_status complete_start(const campaign *work, uint64_t seed, cof_job *j
     return cof_solve(work->data, open, (cof_stopping){.max_iterations = 10}, job, &outcome, error);
 }
 
-static cof_status run_start(void *context, int number, cof_job *job, cof_error *error)
+static cof_status fit_start(const campaign *work, int number, int tries, cof_job *job, cof_error *error)
 {
-    const campaign *work = context;
     cof_model *model = &work->models[number], open = *model;
     cof_job suited = cof_job_for_work(work->data, model->rank, job);
     cof_random random = cof_random_stream(work->search->seed, (uint64_t)number);
     cof_status status = work->shortcut
-                            ? take_shortcut(work, number, &random, &suited, error)
+                            ? take_shortcut(work, number, tries, &random, job, error)
                             : complete_start(work, cof_random_bits(&random), &suited, &open, error);
     if (status != COF_OK)
         return status;
@@ -156,6 +210,22 @@ static cof_status run_start(void *context, int number, cof_job *job, cof_error *
     if (stopping.curve)
         stopping.curve = work->curves + (int64_t)number * cof_curve_length(stopping.max_iterations);
     return cof_solve(work->data, model, stopping, &suited, &work->outcomes[number], error);
+}
+
+/* With a target, thoroughness is kept for when a plain fit ends short of it. */
+static cof_status run_start(void *context, int number, cof_job *job, cof_error *error)
+{
+    const campaign *work = context;
+    if (number > 0 || !work->shortcut)
+        return fit_start(work, number, 1, job, error);
+    int few = count_tries(work, false), many = count_tries(work, work->search->thorough);
+    double good_enough = cof_good_enough(work->data, work->models->loss, work->search->stopping);
+    if (good_enough > 0 && few < many) {
+        cof_status status = fit_start(work, number, few, job, error);
+        if (status != COF_OK || work->outcomes->misfit <= good_enough)
+            return status;
+    }
+    return fit_start(work, number, many, job, error);
 }
 
 cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_search *search,
@@ -187,10 +257,7 @@ cof_status cof_search_model(const cof_data *data, cof_model *model, const cof_se
                       cof_pass_work(data, model->rank) > small_work, "factorizing", job, error);
     if (status != COF_OK)
         goto out;
-    int best = 0;
-    for (int number = 0; number < search->starts; number++)
-        if (outcomes[number].objective < outcomes[best].objective)
-            best = number;
+    int best = index_of_best(outcomes, search->starts);
     *outcome = outcomes[best];
     for (int64_t i = 0; i < room; i++)
         search->stopping.curve[i] = curves[best * room + i];

@@ -9,6 +9,8 @@ typedef struct cof_search {
     uint64_t seed;
     int starts;
     bool consensus;
+    /** Where that takes only milliseconds, the first start is the best of a few rough fits. */
+    bool thorough;
     /** By mode: the model holds a start of the caller's, which every start begins from. */
     bool given[COF_MAX_ORDER];
     /** The mode that counts observations. Starts are compared by their other modes. */

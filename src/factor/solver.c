@@ -238,7 +238,6 @@ static cof_status run_once(const cof_data *data, const cof_model *model, int mod
     if (mode >= 0 && model->factors[mode].fixed)
         held.factors[mode].l1 = held.factors[mode].l2 = 0;
     cof_rounds *rounds = cof_rounds_new(data, &held, job, &pool);
-
     if (rounds)
         read_total(model, mode, cof_rounds_run(rounds, round), outcome);
     cof_pool_free(&pool);

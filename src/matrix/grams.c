@@ -157,6 +157,8 @@ const float *cof_grams_kept(const cof_grams *grams, int64_t row)
 
 const float *cof_grams_of_row(const cof_grams *grams, int thread, int64_t row, float *room)
 {
+    if (!grams->has_gaps)
+        return grams->whole;
     const float *kept = cof_grams_kept(grams, row);
     if (kept)
         return kept;

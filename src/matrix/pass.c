@@ -254,7 +254,7 @@ static void arrange_fit(const cof_passes *passes, const cof_skinny *left, const 
 static cof_lines dense_operand(const cof_passes *passes, const cof_pass *pass, const block *loaded,
                                const cof_skinny *left, const worker *mine)
 {
-    if (!pass->ratios)
+    if (!pass->ratios || !pass->right)
         return loaded->dense;
     cof_lines weights, along, x = loaded->dense;
     arrange_fit(passes, left, pass->right, mine, &weights, &along);
