@@ -12,6 +12,8 @@
 enum {
     GROUPS = 10,              /* one entry in this many is held out at a time */
     ENOUGH_ENTRIES = 1 << 18, /* smaller data takes more folds, to steady the curve */
+    SAMPLE_ENTRIES = 8 << 20, /* larger matrices are judged by a sample of their rows */
+    SAMPLE_ROWS = 10000,
     PATIENCE = 2
 };
 
@@ -24,8 +26,8 @@ static const double equal_share = 2e-4, equal_floor = 1e-5;
 static const double least_share = 1e-3;
 
 typedef struct validation {
-    const cof_data *data;
-    const cof_model *shape;
+    cof_data data;
+    cof_model shape;
     cof_search search;
     cof_data folds[GROUPS];
     cof_rank_trial results[GROUPS];
@@ -39,7 +41,7 @@ static cof_status fit_fold(void *context, int fold, cof_job *job, cof_error *err
 {
     validation *work = context;
     cof_pool pool = {0};
-    cof_model model = *work->shape;
+    cof_model model = work->shape;
     model.rank = work->rank;
     for (int mode = 0; mode < model.order; mode++)
         model.factors[mode].values =
@@ -53,7 +55,7 @@ static cof_status fit_fold(void *context, int fold, cof_job *job, cof_error *err
     if (status == COF_OK && model.loss == COF_LOSS_KL)
         status = cof_measure(training, &model, job, &seen, NULL, error);
     if (status == COF_OK)
-        status = cof_measure(work->data, &model, job, &whole, NULL, error);
+        status = cof_measure(&work->data, &model, job, &whole, NULL, error);
     work->results[fold] =
         (cof_rank_trial){model.rank, fmax(whole.misfit - seen.misfit, 0), seen.misfit};
     cof_pool_free(&pool);
@@ -129,11 +131,25 @@ static int next_rank(const cof_rank_choice *choice, int max_rank)
     return 0;
 }
 
+static cof_status draw_sample(validation *work, uint64_t seed, cof_pool *pool, const cof_job *job,
+                              cof_error *error)
+{
+    const cof_data whole = work->data;
+    double share = fmax(SAMPLE_ENTRIES / (double)cof_data_stored_count(&whole),
+                        SAMPLE_ROWS / (double)whole.rows);
+    if (work->shape.order > 2 || share > 0.25 || (whole.starts && whole.transposed))
+        return COF_OK;
+    int64_t rows = work->shape.factors[0].values.rows = (int64_t)(share * (double)whole.rows);
+    work->shape.factors[1].l1 *= share;
+    work->shape.factors[1].l2 *= share;
+    return cof_data_sample(&whole, rows, seed, pool, job, &work->data, error);
+}
+
 static cof_status deal_folds(validation *work, uint64_t seed, cof_pool *pool, const cof_job *job,
                              cof_error *error)
 {
-    const cof_data *data = work->data;
-    bool squared = work->shape->loss == COF_LOSS_SQUARED;
+    const cof_data *data = &work->data;
+    bool squared = work->shape.loss == COF_LOSS_SQUARED;
     work->fold_count = (int)COF_MIN(
         GROUPS, cof_divide_up(ENOUGH_ENTRIES, COF_MAX(cof_data_stored_count(data), 1)));
     for (int fold = 0; fold < work->fold_count; fold++) {
@@ -164,9 +180,11 @@ cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max
         return COF_FAIL_MEMORY(error);
     cof_pool scratch = {0};
     validation work = {
-        .data = data, .shape = shape, .search = cof_default_search(seed), .choice = choice};
+        .data = *data, .shape = *shape, .search = cof_default_search(seed), .choice = choice};
     work.search.stopping.tolerance = 1e-5;
-    cof_status status = deal_folds(&work, seed, &scratch, job, error);
+    cof_status status = draw_sample(&work, seed, &scratch, job, error);
+    if (status == COF_OK)
+        status = deal_folds(&work, seed, &scratch, job, error);
     for (int rank; status == COF_OK && (rank = next_rank(choice, max_rank)) > 0;)
         status = try_rank(&work, rank, job, error);
     if (status == COF_OK)
@@ -177,8 +195,8 @@ cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max
             trial->held_out = sqrt(trial->held_out);
             trial->training = sqrt(trial->training);
         } else {
-            trial->held_out *= work.held_size / work.held_count * data->unit;
-            trial->training *= work.training_size / work.training_count * data->unit;
+            trial->held_out *= work.held_size / work.held_count * work.data.unit;
+            trial->training *= work.training_size / work.training_count * work.data.unit;
         }
     }
     cof_pool_free(&scratch);

@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/random.h"
 #include "kernels/products.h"
 #include "matrix/gaps.h"
 #include "matrix/view.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     SHARDS = 64,
@@ -169,6 +171,50 @@ cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_po
                        .values = matrix->values,
                        .stride = matrix->stride};
     return finish_opening(data, false, pool, job, error);
+}
+
+static void copy_row(const cof_data *data, int64_t row, float *values, int32_t *indices)
+{
+    if (data->starts) {
+        size_t count = (size_t)(data->starts[row + 1] - data->starts[row]);
+        memcpy(values, data->values + data->starts[row], count * sizeof *values);
+        memcpy(indices, data->indices + data->starts[row], count * sizeof *indices);
+        return;
+    }
+    for (int64_t at = 0; at < data->columns; at++)
+        values[at] =
+            data->values[data->transposed ? at * data->stride + row : row * data->stride + at];
+}
+
+cof_status cof_data_sample(const cof_data *data, int64_t count, uint64_t seed, cof_pool *pool,
+                           const cof_job *job, cof_data *sample, cof_error *error)
+{
+    int64_t *rows = COF_NEW(pool, int64_t, count), *starts = COF_NEW(pool, int64_t, count + 1);
+    if (pool->failed)
+        return COF_FAIL_MEMORY(error);
+    cof_random random = cof_random_stream(seed, 2);
+    for (int64_t row = 0, taken = 0; taken < count; row++)
+        if (cof_random_below(&random, data->rows - row) < count - taken) {
+            int64_t length =
+                data->starts ? data->starts[row + 1] - data->starts[row] : data->columns;
+            starts[taken + 1] = starts[taken] + length;
+            rows[taken++] = row;
+        }
+    float *values = COF_NEW(pool, float, starts[count]);
+    int32_t *indices = COF_NEW(pool, int32_t, data->starts ? starts[count] : 0);
+    if (pool->failed)
+        return COF_FAIL_MEMORY(error);
+#pragma omp parallel for num_threads(job->threads)
+    for (int64_t i = 0; i < count; i++)
+        copy_row(data, rows[i], values + starts[i], indices + (data->starts ? starts[i] : 0));
+    *sample = (cof_data){.rows = count,
+                         .columns = data->columns,
+                         .unit = data->unit * data->scale,
+                         .values = values,
+                         .stride = data->columns,
+                         .starts = data->starts ? starts : NULL,
+                         .indices = indices};
+    return finish_opening(sample, data->floor == 0, pool, job, error);
 }
 
 /* Column by column, since the kernels run along stored lines. `scales` may be NULL. */

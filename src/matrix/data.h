@@ -18,6 +18,8 @@ typedef struct cof_gaps {
     const int32_t *sizes;      /**< missing entries per pattern */
     const uint8_t *steps;      /**< distances between missing entries */
     const uint8_t *group_of;   /**< NULL unless entries are hidden; see cof_data_hide() */
+    const int32_t *members;    /**< the lines, group by group */
+    const int64_t *group_starts;
 } cof_gaps;
 
 typedef struct cof_data {
@@ -64,6 +66,11 @@ cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_po
 cof_status cof_data_sketch(const cof_data *data, const cof_skinny *left, const double *values,
                            const cof_skinny *right, cof_pool *pool, const cof_job *job,
                            cof_data *sketch, cof_error *error);
+
+/** A copy of `count` of the rows, drawn at random and kept in order. Not for a sketch, hidden
+ *  entries or transposed sparse data. */
+cof_status cof_data_sample(const cof_data *data, int64_t count, uint64_t seed, cof_pool *pool,
+                           const cof_job *job, cof_data *sample, cof_error *error);
 
 /** Rows for columns, in the same memory. */
 cof_data cof_data_transposed(const cof_data *data);

@@ -13,6 +13,10 @@ enum {
     LONG_STEP = 255
 };
 
+enum {
+    MOST_COPIED = 24 << 20 /* entries */
+};
+
 /* One direction while its patterns are being found. */
 typedef struct census {
     int64_t lines;
@@ -112,7 +116,7 @@ static bool lay_out(census *of, int64_t length, cof_gaps *gaps, cof_pool *pool, 
     uint8_t *steps = COF_NEW(pool, uint8_t, starts[count]);
     for (int64_t pattern = 0; steps && pattern < count; pattern++)
         of->cursors[lines[runs[pattern].line].line] = steps + starts[pattern];
-    *gaps = (cof_gaps){shared, pattern_of, starts, sizes, steps, NULL};
+    *gaps = (cof_gaps){shared, pattern_of, starts, sizes, steps, NULL, NULL, NULL};
     return steps != NULL;
 }
 
@@ -157,19 +161,32 @@ cof_status cof_gaps_find(cof_data *data, cof_pool *pool, const cof_job *job, cof
     return enough ? COF_OK : COF_FAIL_MEMORY(error);
 }
 
-static uint8_t *deal(int64_t count, int group_count, int shift, cof_random random, cof_pool *pool)
+static void deal(cof_gaps *gaps, int64_t count, int group_count, int shift, cof_random random,
+                 cof_pool *pool)
 {
     uint8_t *groups = COF_NEW(pool, uint8_t, count);
-    for (int64_t i = 0; groups && i < count; i++) {
+    int32_t *members = COF_NEW(pool, int32_t, count);
+    int64_t *starts = COF_NEW(pool, int64_t, group_count + 2);
+    if (!groups || !members || !starts)
+        return;
+    for (int64_t i = 0; i < count; i++) {
         int64_t other = cof_random_below(&random, i + 1);
         groups[i] = groups[other];
         groups[other] = (uint8_t)((i + shift) % group_count);
+        starts[groups[other] + 2]++;
     }
-    return groups;
+    for (int group = 1; group < group_count; group++)
+        starts[group + 1] += starts[group];
+    for (int32_t i = 0; i < count; i++)
+        members[starts[groups[i] + 1]++] = i;
+    gaps->group_of = groups;
+    gaps->members = members;
+    gaps->group_starts = starts;
 }
 
-/* Take one stored line's hidden entries out of the sums. */
-static void subtract_hidden(const cof_data *data, int64_t line, double sums[3])
+/* Take one stored line's hidden entries out of the sums. `copy` is NULL, or gets the line as
+ * products see it. */
+static void hide_in_line(const cof_data *data, int64_t line, double sums[3], float *copy)
 {
     const cof_gaps *along = data->transposed ? &data->of_columns : &data->of_rows;
     const cof_gaps *across = data->transposed ? &data->of_rows : &data->of_columns;
@@ -178,16 +195,17 @@ static void subtract_hidden(const cof_data *data, int64_t line, double sums[3])
                     : data->transposed ? data->rows
                                        : data->columns;
     for (int64_t n = 0; n < count; n++) {
-        if (across->group_of[data->starts ? data->indices[first + n] : n] != along->group_of[line])
+        float stored = data->values[first + n] * data->scale;
+        double value = isnan(stored) ? 0 : COF_MAX(stored, data->floor);
+        bool hidden =
+            across->group_of[data->starts ? data->indices[first + n] : n] == along->group_of[line];
+        if (copy)
+            copy[first + n] = hidden ? 0 : (float)value;
+        if (!hidden)
             continue;
-        double value = data->values[first + n] * data->scale;
-        if (isnan(value)) {
-            sums[2]--;
-            continue;
-        }
-        value = COF_MAX(value, data->floor);
         sums[0] -= value;
         sums[1] -= value * value;
+        sums[2] -= isnan(stored) != 0;
     }
 }
 
@@ -197,30 +215,36 @@ cof_status cof_data_hide(cof_data *data, int group_count, int fold, uint64_t see
     enum {
         SHARDS = 64
     };
-    data->of_rows.group_of = deal(data->rows, group_count, 0, cof_random_stream(seed, 0), pool);
-    data->of_columns.group_of =
-        deal(data->columns, group_count, fold, cof_random_stream(seed, 1), pool);
-    if (!data->of_rows.group_of || !data->of_columns.group_of)
+    deal(&data->of_rows, data->rows, group_count, 0, cof_random_stream(seed, 0), pool);
+    deal(&data->of_columns, data->columns, group_count, fold, cof_random_stream(seed, 1), pool);
+    int64_t lines = data->transposed ? data->columns : data->rows;
+    int64_t stored = data->starts ? data->starts[lines] : lines * data->stride;
+    float *copy = stored <= MOST_COPIED ? COF_NEW(pool, float, stored) : NULL;
+    if (pool->failed)
         return COF_FAIL_MEMORY(error);
     data->group_count = group_count;
-    data->verbatim = false;
 
-    int64_t lines = data->transposed ? data->columns : data->rows, rows_in[UINT8_MAX] = {0};
     double changes[SHARDS][3] = {{0}};
 #pragma omp parallel for num_threads(job->threads)
     for (int shard = 0; shard < SHARDS; shard++)
         for (int64_t line = lines * shard / SHARDS; line < lines * (shard + 1) / SHARDS; line++)
-            subtract_hidden(data, line, changes[shard]);
+            hide_in_line(data, line, changes[shard], copy);
     for (int shard = 0; shard < SHARDS; shard++) {
         data->sum += changes[shard][0];
         data->squares += changes[shard][1];
         data->missing_count += (int64_t)changes[shard][2];
     }
     data->squares = COF_MAX(data->squares, 0);
-    for (int64_t row = 0; row < data->rows; row++)
-        rows_in[data->of_rows.group_of[row]]++;
-    for (int64_t column = 0; column < data->columns; column++)
-        data->missing_count += rows_in[data->of_columns.group_of[column]];
+    const int64_t *of_rows = data->of_rows.group_starts,
+                  *of_columns = data->of_columns.group_starts;
+    for (int group = 0; group < group_count; group++)
+        data->missing_count +=
+            (of_rows[group + 1] - of_rows[group]) * (of_columns[group + 1] - of_columns[group]);
+    data->verbatim = copy != NULL;
+    if (copy) {
+        data->values = copy;
+        data->scale = 1;
+    }
     return COF_OK;
 }
 
@@ -254,31 +278,20 @@ static int64_t decode(const cof_gaps *gaps, int64_t pattern, int32_t *columns)
     return count;
 }
 
-/* Given a mark for each column, list the columns whose mark is `wanted`, in the same memory. */
-static int64_t list_marked(int32_t *columns, int64_t length, int32_t wanted)
-{
-    int64_t count = 0;
-    for (int32_t column = 0; column < length; column++) {
-        bool listed = columns[column] == wanted;
-        columns[count] = column;
-        count += listed;
-    }
-    return count;
-}
-
 int64_t cof_gaps_list(const cof_data *data, int64_t pattern, int32_t *columns)
 {
     if (!data->of_rows.group_of)
         return decode(&data->of_rows, pattern, columns);
-    int32_t group = (int32_t)(pattern % data->group_count);
-    /* From the end, so that no mark overwrites an entry of the list that is still to be read. */
-    int64_t left = decode(&data->of_rows, pattern / data->group_count, columns);
-    for (int64_t column = data->columns - 1; column >= 0; column--) {
-        bool absent = left > 0 && columns[left - 1] == column;
-        left -= absent;
-        columns[column] = absent ? group : data->of_columns.group_of[column];
+    const cof_gaps *across = &data->of_columns;
+    int64_t group = pattern % data->group_count, count = 0;
+    int64_t absent = decode(&data->of_rows, pattern / data->group_count, columns);
+    for (int64_t n = 0; n < absent; n++) {
+        int32_t column = columns[count] = columns[n];
+        count += across->group_of[column] != group;
     }
-    return list_marked(columns, data->columns, group);
+    int64_t first = across->group_starts[group], hidden = across->group_starts[group + 1] - first;
+    memcpy(columns + count, across->members + first, (size_t)hidden * sizeof *columns);
+    return count + hidden;
 }
 
 int64_t cof_gaps_complement(const int32_t *listed, int64_t count, int64_t columns, int32_t *others)
@@ -286,5 +299,11 @@ int64_t cof_gaps_complement(const int32_t *listed, int64_t count, int64_t column
     memset(others, 0, (size_t)columns * sizeof *others);
     for (int64_t n = 0; n < count; n++)
         others[listed[n]] = 1;
-    return list_marked(others, columns, 0);
+    int64_t found = 0;
+    for (int32_t column = 0; column < columns; column++) {
+        bool is_other = others[column] == 0;
+        others[found] = column;
+        found += is_other;
+    }
+    return found;
 }

@@ -11,7 +11,8 @@ cof_status cof_gaps_find(cof_data *data, cof_pool *pool, const cof_job *job, cof
 /** Hide one entry in `group_count` (2 to 255), for cross-validation. Rows and columns are dealt
  *  into that many groups, and an entry counts as missing where its row's group is its column's, so
  *  there are few patterns and sparse data stays sparse. With one seed, the folds from 0 to
- *  group_count - 1 hide each entry once. `data` must not hide any yet. */
+ *  group_count - 1 hide each entry once. `data` must not hide any yet. Unless it is large, it
+ *  gets a copy of its values with zeros in place, which makes products faster. */
 cof_status cof_data_hide(cof_data *data, int group_count, int fold, uint64_t seed, cof_pool *pool,
                          const cof_job *job, cof_error *error);
 
@@ -26,7 +27,7 @@ int64_t cof_gaps_pattern(const cof_data *data, int64_t row);
 /** Each pattern from this number on belongs to at most one row. */
 int64_t cof_gaps_shared_count(const cof_data *data);
 
-/** Write the columns that a pattern lacks, in order, and return their count. `columns` needs room
+/** Write the columns that a pattern lacks, and return their count. `columns` needs room
  *  for all of them. */
 int64_t cof_gaps_list(const cof_data *data, int64_t pattern, int32_t *columns);
 

@@ -174,7 +174,7 @@ static block load_sparse(const cof_passes *passes, int64_t first, int64_t end, f
                              cleaned);
         lines.values = cleaned;
     }
-    const uint8_t *group_of = data->of_columns.group_of;
+    const uint8_t *group_of = data->verbatim ? NULL : data->of_columns.group_of;
     for (int64_t row = 0; group_of && row < rows; row++) {
         uint8_t group = data->of_rows.group_of[first + row];
         for (int64_t at = starts[row] - starts[0], stop = starts[row + 1] - starts[0]; at < stop;

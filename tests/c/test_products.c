@@ -46,6 +46,11 @@ static void check_product(table values, bool transposed, const cof_data *data, i
     cof_pool_free(&pool);
 }
 
+static int by_value(const void *first, const void *second)
+{
+    return *(const int32_t *)first - *(const int32_t *)second;
+}
+
 static void check_gaps(table values, bool transposed, const cof_data *data)
 {
     cof_pool pool = {0};
@@ -57,6 +62,7 @@ static void check_gaps(table values, bool transposed, const cof_data *data)
         int64_t count = cof_gaps_list(data, cof_gaps_pattern(data, row), listed), at = 0;
         assert_int_equal(cof_gaps_complement(listed, count, data->columns, others),
                          data->columns - count);
+        qsort(listed, (size_t)count, sizeof *listed, by_value);
         for (int64_t column = 0; column < data->columns; column++) {
             double value = entry(values, transposed, row, column) / data->unit;
             bool absent = isnan(value) || is_hidden(data, row, column);
@@ -125,6 +131,67 @@ TEST(products_do_not_depend_on_the_thread_count)
     cof_pool_free(&pool);
 }
 
+TEST(sparse_products_span_several_bands)
+{
+    cof_pool pool = {0};
+    cof_random random = {4};
+    cof_job job = job_with_threads(2);
+    table values = table_random(&pool, &random, 9, 9000, 0.05);
+    cof_matrix matrix = table_as_matrix(&pool, values, SPARSE_FLOAT32);
+    cof_data data;
+    assert_ok(cof_data_open(&data, &matrix, false, &pool, &job, &error));
+    for (int trial = 0; trial < 6; trial++) {
+        check_product(values, trial % 2, &data, (int[]){10, 21, 70}[trial / 2], &job, &random);
+        data = cof_data_transposed(&data);
+    }
+    cof_pool_free(&pool);
+}
+
+/* As for data that is too large to be copied, so that each pass has to hide them. */
+TEST(large_data_hides_the_same_entries)
+{
+    cof_pool pool = {0};
+    cof_random random = {5};
+    cof_job job = job_with_threads(2);
+    table values = table_random(&pool, &random, 70, 45, 0.6);
+    for (table_layout layout = ROWS_FLOAT32; layout <= SPARSE_FLOAT32; layout++) {
+        cof_matrix matrix = table_as_matrix(&pool, values, layout);
+        cof_data data;
+        assert_ok(cof_data_open(&data, &matrix, false, &pool, &job, &error));
+        assert_ok(cof_data_hide(&data, 5, 1, 0, &pool, &job, &error));
+        data.values = matrix.values;
+        data.verbatim = false;
+        check_product(values, false, &data, 7, &job, &random);
+    }
+    cof_pool_free(&pool);
+}
+
+TEST(a_sample_holds_distinct_rows_in_order)
+{
+    cof_pool pool = {0};
+    cof_random random = {6};
+    cof_job job = job_with_threads(2);
+    table values = table_random(&pool, &random, 60, 9, 0.5);
+    for (int row = 0; row < 60; row++)
+        values.values[row * 9] = row + 1;
+    for (table_layout layout = 0; layout < LAYOUT_COUNT; layout++) {
+        cof_matrix matrix = table_as_matrix(&pool, values, layout);
+        cof_data data, sample;
+        assert_ok(cof_data_open(&data, &matrix, false, &pool, &job, &error));
+        assert_ok(cof_data_sample(&data, 20, layout, &pool, &job, &sample, &error));
+        float found[9], expected[9], last = 0;
+        int32_t columns[9];
+        for (int row = 0; row < 20; row++, last = found[0]) {
+            int64_t count = cof_data_row(&sample, row, found, columns);
+            assert_true(found[0] > last);
+            assert_int_equal(cof_data_row(&data, (int64_t)found[0] - 1, expected, columns), count);
+            assert_memory_equal(found, expected, count * sizeof *found);
+        }
+        assert_true(last > 40);
+    }
+    cof_pool_free(&pool);
+}
+
 TEST(the_svd_finds_the_leading_triplets)
 {
     cof_random random = {3};
@@ -162,6 +229,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_and_gaps_match_naive_ones),
         cmocka_unit_test(products_do_not_depend_on_the_thread_count),
+        cmocka_unit_test(sparse_products_span_several_bands),
+        cmocka_unit_test(large_data_hides_the_same_entries),
+        cmocka_unit_test(a_sample_holds_distinct_rows_in_order),
         cmocka_unit_test(the_svd_finds_the_leading_triplets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
