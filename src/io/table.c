@@ -78,6 +78,18 @@ static bool set_line_aside(collection *all, const char *name, const double *numb
     return true;
 }
 
+/* Neither a name nor a value: a rule of dashes, or the units of a table that has none. */
+static bool is_filler(const collection *all, const cof_rows *rows, int64_t row)
+{
+    if (!all->texts[ID] || rows->stride == 0 ||
+        !cof_cell_is(rows->texts[row * COF_TEXT_USES + ID], "|-|--|\u2013|\u2014"))
+        return false;
+    for (int64_t i = 0; i < rows->stride; i++)
+        if (!isnan(rows->numbers[row * rows->stride + i]))
+            return false;
+    return true;
+}
+
 static cof_status collect(collection *all, const cof_rows *rows, cof_error *error)
 {
     const cof_table_columns *columns = &all->table.columns;
@@ -87,6 +99,8 @@ static cof_status collect(collection *all, const cof_rows *rows, cof_error *erro
     int64_t kept = 0;
     for (int64_t row = 0; row < rows->count; row++) {
         const double *numbers = rows->numbers + row * rows->stride;
+        if (is_filler(all, rows, row))
+            continue;
         int64_t line = all->lines[all->count] = rows->records[row].line;
         for (int kind = 0; kind < COF_TEXT_USES; kind++) {
             if (!all->texts[kind])

@@ -43,10 +43,14 @@ static int64_t count_cells(const cof_record *record, char separator, int64_t *ex
     return count;
 }
 
+/* A spreadsheet's error values start with '#' too, and are cells. */
 static bool starts_as_comment(const cof_record *record)
 {
     const char *start = record->start + (*record->start == '"');
-    return *start == '#' || memcmp(start, "```", 3) == 0;
+    if (*start != '#')
+        return memcmp(start, "```", 3) == 0;
+    return !cof_is_one_of(start, (int64_t)strcspn(start, "\",;|\t\r\n"),
+                          "#N/A|#DIV/0!|#VALUE!|#REF!|#NUM!|#NAME?|#NULL!");
 }
 
 bool cof_is_comment(const cof_record *record, char separator, int64_t width)
@@ -224,6 +228,7 @@ static int64_t find_top(const head_survey *survey, int64_t width)
         full++;
     /* In a single column, a title shows only by the text that follows it. */
     while (widest <= 1 && survey->purpose != COF_READ_LABELS && full + 2 < survey->count &&
+           !is_known_name(survey, cof_cell_at(&survey->records[full], survey->separator, 0)) &&
            has_names(survey, &survey->records[full]) &&
            has_names(survey, &survey->records[full + 1]))
         full++;

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from imzml_writer import TYPES, term, write_imzml
+from pyimzml.compression import NoCompression, ZlibCompression
+from pyimzml.ImzMLWriter import ImzMLWriter
 
 simulation = runpy.run_path(str(Path(__file__).parents[2] / "bench" / "spectra.py"))
 Design = simulation["Design"]
@@ -144,6 +146,23 @@ def test_long_index_is_the_same_on_any_threads(peaks, cofactor, image):
 )
 def test_refusals(cofactor, image, old, new, words):
     assert words in cofactor("info", edit(write_imzml(image, TINY), old, new), status=1).stderr
+
+
+def test_a_mistyped_first_peak_is_no_header(cofactor, image, tmp_path):
+    (tmp_path / "list.csv").write_text("mz\nabout 100.5\n200.25\n300.125\n")
+    done = cofactor("peaks", write_imzml(image, TINY), "--peak-list", "list.csv", status=1)
+    assert "line 2" in done.stderr
+
+
+@pytest.mark.parametrize("mode", ["continuous", "processed"])
+@pytest.mark.parametrize("kind", [np.float32, np.float64, np.int32, np.int64])
+@pytest.mark.parametrize("codec", [NoCompression, ZlibCompression])
+def test_volumes_from_pyimzml(peaks, image, mode, kind, codec):
+    codecs = {"mz_compression": codec(), "intensity_compression": codec()}
+    with ImzMLWriter(str(image), mode=mode, intensity_dtype=kind, **codecs) as writer:
+        for (x, y), masses, values in TINY:
+            writer.addSpectrum(masses, values.astype(kind), (x, y, x % 2))
+    assert peaks(image)[1].tolist() == [[x, y, x % 2, *rest] for x, y, *rest in TINY_TABLE]
 
 
 def test_missing_half(cofactor, image):

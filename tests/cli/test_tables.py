@@ -120,6 +120,15 @@ def test_ids_are_text_and_counters_are_no_features(info):
     assert facts["sum"] == 30 + 91
 
 
+def test_a_row_of_dashes_is_no_observation(info):
+    assert info("id,a,b\n,-,-\ns,1,2\nt,-,-\n")["first_ids"] == ["s", "t"]
+
+
+def test_a_spreadsheet_error_is_no_comment(info):
+    assert info("a\n1\n#N/A\n# note\n3\n")["observations"] == 3
+    assert "line 3" in info("a\n1\n#DIV/0!\n3\n", status=1)
+
+
 def test_escaped_names_come_back(info):
     assert info("id,'=cmd,'a\ns,1,2\n")["first_features"] == ["=cmd", "'a"]
 
