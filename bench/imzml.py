@@ -57,7 +57,8 @@ def with_pyimzml(path: Path, kind: str) -> tuple[float, Array]:
 def compare(kind: str) -> list[str]:
     path, folder = image(kind), FOLDER / "peaks"
     listed = ["--peak-list", path.with_suffix(".csv"), "--tolerance", TOLERANCES[kind]]
-    picking, _ = cofactor("peaks", path, folder=folder, repeats=2)
+    # The file repeats 100 spectra, so each stray centroid is in 1% of its pixels.
+    picking, _ = cofactor("peaks", path, "--min-frequency", 0.04, folder=folder, repeats=2)
     alone, _ = cofactor("peaks", path, *listed, "--threads", 1, folder=folder, repeats=2)
     ours, _ = cofactor("peaks", path, *listed, folder=folder, repeats=3)
     seconds, expected = with_pyimzml(path, kind)

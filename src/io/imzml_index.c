@@ -1,10 +1,11 @@
-/* The XML half of imzML, streamed through expat. The list of spectra can reach gigabytes, so it is
+/* The XML half of imzML, as a stream. The list of spectra can reach gigabytes, so it is
  * cut at the starts of spectra, and each part gets a parser and a thread of its own. */
 #include "io/imzml.h"
 
 #include "base/error.h"
 #include "base/numbers.h"
 #include "io/decimal.h"
+#include "io/xml_tags.h"
 
 #include <ctype.h>
 #include <expat.h>
@@ -16,8 +17,7 @@ enum {
     BUFFER_BYTES = 1 << 16,
     PART_BYTES = 1 << 19,
     MOST_PARTS = 64,
-    MAX_POINTS = 1 << 26,
-    MAX_DEPTH = 64
+    MAX_POINTS = 1 << 26
 };
 
 /* Terms with a number; NaN until they are given, and infinite when they are no number. */
@@ -69,7 +69,8 @@ static void stop(parser *state, cof_status status)
 {
     state->status = status;
     state->done = true;
-    XML_StopParser(state->expat, XML_FALSE);
+    if (state->expat)
+        XML_StopParser(state->expat, XML_FALSE);
 }
 
 static const char *local_name(const char *name)
@@ -193,7 +194,7 @@ static void start_group(parser *state, const char *name)
 
 static bool enter(parser *state)
 {
-    if (++state->depth > MAX_DEPTH && !state->done)
+    if (++state->depth > COF_XML_MAX_DEPTH && !state->done)
         stop(state, COF_FAIL(&state->cause, COF_BAD_INPUT, "the XML is nested too deeply"));
     return !state->done;
 }
@@ -399,6 +400,28 @@ static void run_parser(parser *state, const cof_binary *xml, const char *before,
     XML_ParserFree(expat);
 }
 
+/* The short cut for a part of the list. Gives whether it found nothing unusual. */
+static bool scan_part(parser *state, const cof_binary *xml, const char *opening, int64_t first,
+                      int64_t end, cof_job *job)
+{
+    cof_xml_tags tags = {start_in_list, end_in_list, state, .done = &state->done};
+    char *buffer = COF_NEW(&state->pool, char, BUFFER_BYTES + 16);
+    bool fine = buffer && cof_xml_scan(&tags, memcpy(buffer, opening, strlen(opening)));
+    for (int64_t at = first, bytes; at < end && fine && !state->done; at += bytes) {
+        bytes = COF_MIN(BUFFER_BYTES, end - at);
+        if (cof_binary_read(xml, at, bytes, buffer, NULL) != COF_OK)
+            return false;
+        char *cut = at + bytes < end ? memrchr(buffer, '<', bytes) : buffer + bytes;
+        if (!cut || cut == buffer)
+            return false;
+        *cut = '\0';
+        bytes = cut - buffer;
+        fine = (int64_t)strlen(buffer) == bytes && cof_xml_scan(&tags, buffer) &&
+               cof_job_continues(job, "reading", (double)(at - first) / (double)(end - first));
+    }
+    return fine && state->status == COF_OK && tags.depth == (end < xml->size);
+}
+
 /* The byte of a spectrum's start soon after `from`, or 0. */
 static int64_t find_cut(const cof_binary *xml, const char *tag, int64_t from)
 {
@@ -430,6 +453,10 @@ static cof_status parse_list(const cof_binary *xml, head *facts, int parts, cof_
 #pragma omp parallel for schedule(dynamic) num_threads(COF_MIN(job->threads, count))
     for (int part = 0; part < count; part++) {
         states[part].head = facts;
+        if (scan_part(&states[part], xml, opening, cuts[part], cuts[part + 1], job))
+            continue;
+        cof_pool_free(&states[part].pool);
+        states[part] = (parser){.head = facts};
         run_parser(&states[part], xml, opening, cuts[part], cuts[part + 1],
                    part + 1 < count ? closing : "", job);
     }

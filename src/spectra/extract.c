@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    SPECTRA_PER_TASK = 16
+    SPECTRA_PER_TASK = 16,
+    SEARCHES = 8
 };
 
 typedef struct span {
@@ -20,7 +21,7 @@ typedef struct location {
     double weights[2]; /* of the flanks' sums, in the baseline under the window */
 } location;
 
-/* Successive ranges lie close together, so the search widens from where the last one ended. */
+/* A flank lies close to its peak, so the search widens from there. */
 static int64_t seek(const cof_spectrum *spectrum, int64_t near, double bound)
 {
     const double *masses = spectrum->masses;
@@ -34,9 +35,12 @@ static int64_t seek(const cof_spectrum *spectrum, int64_t near, double bound)
     return low + cof_lower_bound(masses + low, high - low, bound);
 }
 
-static span find_span(const cof_spectrum *spectrum, int64_t near, double low, double high)
+/* Centroids mostly leave a window with one point or none, which is counted without a branch. */
+static span span_from(const cof_spectrum *spectrum, int64_t first, double high)
 {
-    int64_t first = seek(spectrum, near, low), end = first;
+    int64_t end = first;
+    if (end < spectrum->count)
+        end += spectrum->masses[end] <= high;
     while (end < spectrum->count && spectrum->masses[end] <= high)
         end++;
     return (span){(int32_t)first, (int32_t)(end - first)};
@@ -52,7 +56,8 @@ static void locate_flanks(const cof_spectrum *spectrum, const cof_peak *peak,
     for (int side = 0; side < 2; side++) {
         span flank = {0};
         if (flanks[side].high > 0)
-            flank = find_span(spectrum, place->window.first, flanks[side].low, flanks[side].high);
+            flank = span_from(spectrum, seek(spectrum, place->window.first, flanks[side].low),
+                              flanks[side].high);
         double expected = (flanks[side].high - flanks[side].low) / (peak->high - peak->low) *
                           (place->window.count - 1);
         double points = flank.count + 1 < expected / 2 ? expected : COF_MAX(flank.count, 1);
@@ -62,13 +67,32 @@ static void locate_flanks(const cof_spectrum *spectrum, const cof_peak *peak,
     }
 }
 
+/* Binary searches for the starts of several windows, in step, so that their loads overlap. */
+static void find_starts(const cof_spectrum *spectrum, const cof_peak *peaks, int64_t count,
+                        int64_t firsts[SEARCHES])
+{
+    const double *masses = spectrum->masses;
+    double bounds[SEARCHES];
+    for (int i = 0; i < SEARCHES; i++) {
+        bounds[i] = peaks[COF_MIN(i, count - 1)].low;
+        firsts[i] = 0;
+    }
+    for (int64_t left = spectrum->count; left > 0; left /= 2) {
+        int64_t step = left - left / 2;
+#pragma GCC unroll 8
+        for (int i = 0; i < SEARCHES; i++)
+            firsts[i] += step & -(int64_t)(masses[firsts[i] + step - 1] < bounds[i]);
+    }
+}
+
 static void locate(const cof_spectrum *spectrum, const cof_peak_plan *plan, location *places)
 {
-    int64_t near = 0;
+    int64_t firsts[SEARCHES];
     for (int64_t i = 0; i < plan->count; i++) {
         const cof_peak *peak = &plan->peaks[i];
-        places[i].window = find_span(spectrum, near, peak->low, peak->high);
-        near = places[i].window.first + places[i].window.count;
+        if (i % SEARCHES == 0)
+            find_starts(spectrum, peak, plan->count - i, firsts);
+        places[i].window = span_from(spectrum, firsts[i % SEARCHES], peak->high);
         if (plan->flanks)
             locate_flanks(spectrum, peak, plan->flanks[i], &places[i]);
     }
@@ -76,6 +100,8 @@ static void locate(const cof_spectrum *spectrum, const cof_peak_plan *plan, loca
 
 static double sum_span(const float *values, span part)
 {
+    if (part.count <= 1)
+        return (const float[]){0, values[part.first * part.count]}[part.count];
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(4)
     for (int32_t i = 0; i < part.count; i++)
@@ -115,7 +141,7 @@ static void extract_row(const cof_spectrum *spectrum, const cof_peak_plan *plan,
         double excess = sum;
         if (plan->flanks)
             excess -= measure_baseline(spectrum->intensities, &places[i], &variance);
-        present[i] += excess > 0 && excess * excess > 9 * variance;
+        present[i] += (excess > 0) & (excess * excess > 9 * variance);
         double value = plan->subtract ? (excess < 0 ? 0 : excess) : sum;
         row[i] = fabs(value) <= FLT_MAX ? (float)value : NAN;
     }

@@ -193,8 +193,8 @@ static void write_array(hid_t file, hid_t parents, const object *item)
         if (is_small)
             H5Dwrite(made, held, H5S_ALL, H5S_ALL, H5P_DEFAULT, source);
         /* A damaged chunk. With other types or filters, libhdf5 itself would read past it. */
-        if (is_small && item->storage & 32 && item->storage & 12 && !(item->storage & 16) &&
-            item->type < BIG_ENDIAN_INT)
+        if (is_small && item->rows > 0 && item->storage & 32 && item->storage & 12 &&
+            !(item->storage & 16) && item->type < BIG_ENDIAN_INT)
             H5Dwrite_chunk(made, H5P_DEFAULT, item->change & 3, (hsize_t[3]){0}, 1 + item->changed,
                            values.fixed);
         H5Dclose(made);
