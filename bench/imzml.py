@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 from common import BUILD, CPUS, cofactor, machine, print_table
+from mass_spectra import Array, Design, centroid_spectra, profile_spectra
 from pyimzml.ImzMLParser import ImzMLParser
 from pyimzml.ImzMLWriter import ImzMLWriter
-from spectra import Array, Design, centroid_spectra, profile_spectra
 
 FOLDER = BUILD / "bench-data"
 DESIGNS = {

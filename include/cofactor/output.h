@@ -9,6 +9,7 @@ typedef struct cof_output_options {
     size_t size;
     const char *folder;       /**< missing parents are created; NULL writes nothing */
     bool force;               /**< replace an earlier result in that folder */
+    bool h5ad;                /**< also write the result as result.h5ad, for anndata */
     struct cof_folder **kept; /**< NULL, or receives the result of a job in memory */
 } cof_output_options;
 

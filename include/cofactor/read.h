@@ -60,6 +60,8 @@ typedef struct cof_dataset {
     const char *format;        /**< such as "table" or "h5ad" */
     double sum;                /**< of the matrix's values, before they were rounded to float32 */
     const cof_peak *peaks;     /**< per feature, for imzML */
+    /** For imzML: the tolerance, baseline and kind of spectra that extract the same peaks again. */
+    cof_peak_options extraction;
 } cof_dataset;
 
 COF_EXPORT void cof_read_options_init(cof_read_options *options);

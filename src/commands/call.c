@@ -21,7 +21,8 @@ void cof_call_output_options(cof_call *call)
     COF_CALL_OPTIONS(
         call, COF_COMMON_OPTIONS,
         {"output", "DIR", "the result folder", .text = &call->output.folder, .letter = 'o'},
-        {"force", NULL, "replace an earlier result there", .flag = &call->output.force});
+        {"force", NULL, "replace an earlier result there", .flag = &call->output.force},
+        {"h5ad", NULL, "also write result.h5ad there, for anndata", .flag = &call->output.h5ad});
 }
 
 void cof_call_answer_options(cof_call *call)

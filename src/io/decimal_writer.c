@@ -73,8 +73,10 @@ static bool shortest_by_scaling(double value, int mantissa_bits, decimal *result
     __uint128_t low = middle - (narrow_below ? quarter : 2 * quarter), high = middle + 2 * quarter;
     uint64_t least = (uint64_t)(low >> shift) + 1, most = (uint64_t)((high - 1) >> shift);
     uint64_t nearest = (uint64_t)((middle >> (shift - 1)) + 1) / 2;
-    *result = most / 10 * 10 >= least ? (decimal){most / 10, 1 - power}
-                                      : (decimal){nearest < least ? least : nearest, -power};
+    /* Either is as likely, so a branch would cost more than all the rest. */
+    uint64_t tens = most / 10, shorter = tens * 10 >= least;
+    nearest = nearest < least ? least : nearest;
+    *result = (decimal){(tens & -shorter) | (nearest & (shorter - 1)), (int)shorter - power};
     return true;
 }
 
@@ -97,8 +99,35 @@ static decimal shortest_by_trial(double value, bool single)
     return (decimal){digits, (int)strtol(c + 1, NULL, 10) - (count - 1)};
 }
 
+/* Nearly every float32: up to 8 digits, all found at once, and a point that needs no exponent.
+ * Gives NULL for another number. */
+static char *put_short_fraction(char *text, decimal number)
+{
+    if (number.digits >= 100000000)
+        return NULL;
+    uint64_t word = number.digits / 10000 | number.digits % 10000 << 32;
+    uint64_t high = (word * 10486 >> 20) & 0x0000007F0000007FU;
+    word = high | (word - 100 * high) << 16;
+    high = (word * 103 >> 10) & 0x000F000F000F000FU;
+    word = high | (word - 10 * high) << 8;
+    int zeros = __builtin_ctzll(word) / 8, count = 8 - zeros - __builtin_clzll(word) / 8;
+    int before = 8 - zeros + number.exponent;
+    if (before < -3 || before >= count)
+        return NULL;
+    word = word >> 8 * zeros | 0x3030303030303030U;
+    int point = before > 0 ? before : 1, fraction = before > 0 ? before + 1 : 2 - before;
+    memcpy(text, &(uint64_t){before > 0 ? word : 0x3030303030303030U}, sizeof word);
+    int skipped = before > 0 ? before : 0;
+    text[point] = '.';
+    memcpy(text + fraction, &(uint64_t){word >> 8 * skipped}, sizeof word);
+    return text + fraction + count - skipped;
+}
+
 static char *put_decimal(char *text, decimal number)
 {
+    char *end = put_short_fraction(text, number);
+    if (end)
+        return end;
     for (; number.digits % 10000 == 0; number.digits /= 10000)
         number.exponent += 4;
     for (; number.digits % 10 == 0; number.digits /= 10)

@@ -11,7 +11,8 @@
 #include <string.h>
 
 enum {
-    NAMES_SHOWN = 5
+    NAMES_SHOWN = 5,
+    BLOCK_VALUES = 1 << 20
 };
 
 static json_t *first_names(const char *const *names, int64_t count)
@@ -36,25 +37,55 @@ static json_t *axis_ranges(const cof_points *points)
     return ranges;
 }
 
-static json_t *describe_values(const cof_matrix *matrix)
+typedef struct tally {
+    int64_t missing, negative, zeros;
+    double low, high;
+} tally;
+
+static void add_tally(tally *all, tally more)
 {
-    int64_t entries = matrix->rows * matrix->columns;
-    int64_t stored = matrix->row_starts ? matrix->row_starts[matrix->rows] : entries;
-    int64_t missing = 0, negative = 0, zeros = entries - stored;
-    double low = zeros > 0 ? 0 : INFINITY, high = -low;
-    for (int64_t i = 0; i < stored; i++) {
-        double value = cof_matrix_stored(matrix, i);
-        if (matrix->offsets)
-            value += matrix->offsets[matrix->column_major ? i / matrix->rows : i % matrix->columns];
+    all->missing += more.missing;
+    all->negative += more.negative;
+    all->zeros += more.zeros;
+    all->low = more.low < all->low ? more.low : all->low;
+    all->high = more.high > all->high ? more.high : all->high;
+}
+
+static tally tally_floats(const float *values, int count)
+{
+    int missing = 0, negative = 0, zeros = 0;
+    float low = INFINITY, high = -INFINITY;
+#pragma omp simd reduction(+ : missing, negative, zeros) reduction(min : low) reduction(max : high)
+    for (int i = 0; i < count; i++) {
+        float value = values[i];
         missing += value != value;
         negative += value < 0;
         zeros += value == 0;
         low = value < low ? value : low;
         high = value > high ? value : high;
     }
-    return json_pack("{so so sI sI sI sb}", "minimum", cof_json_real(low + 0.0), "maximum",
-                     cof_json_real(high + 0.0), "missing", (json_int_t)missing, "zeros",
-                     (json_int_t)zeros, "negative", (json_int_t)negative, "sparse",
+    return (tally){missing, negative, zeros, low, high};
+}
+
+static json_t *describe_values(const cof_matrix *matrix)
+{
+    int64_t entries = matrix->rows * matrix->columns;
+    int64_t stored = matrix->row_starts ? matrix->row_starts[matrix->rows] : entries;
+    double unstored = stored < entries ? 0 : INFINITY;
+    tally all = {.zeros = entries - stored, .low = unstored, .high = -unstored};
+    bool plain = matrix->type == COF_FLOAT32 && !matrix->offsets;
+    for (int64_t i = 0; i < stored && plain; i += BLOCK_VALUES)
+        add_tally(&all, tally_floats((const float *)matrix->values + i,
+                                     (int)COF_MIN(BLOCK_VALUES, stored - i)));
+    for (int64_t i = 0; i < stored && !plain; i++) {
+        double value = cof_matrix_stored(matrix, i);
+        if (matrix->offsets)
+            value += matrix->offsets[matrix->column_major ? i / matrix->rows : i % matrix->columns];
+        add_tally(&all, (tally){value != value, value < 0, value == 0, value, value});
+    }
+    return json_pack("{so so sI sI sI sb}", "minimum", cof_json_real(all.low + 0.0), "maximum",
+                     cof_json_real(all.high + 0.0), "missing", (json_int_t)all.missing, "zeros",
+                     (json_int_t)all.zeros, "negative", (json_int_t)all.negative, "sparse",
                      matrix->row_starts != NULL);
 }
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 
+#include <errno.h>
 #include <lzf.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -92,12 +93,27 @@ void cof_h5_open(cof_h5 *file, const char *path, cof_strings *strings, cof_job *
         cof_h5_refuse(file, -1, "the file is damaged (%s); copy or write it again", cause.message);
 }
 
-void cof_h5_create(cof_h5 *file, const char *path, cof_error *error)
+void cof_h5_create(cof_h5 *file, const char *path, cof_strings *strings, cof_error *error)
 {
-    *file = (cof_h5){.error = error};
+    *file = (cof_h5){.root = -1, .error = error, .strings = strings};
     enter(file);
-    file->root = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t access = cof_h5_keep(file, -1, H5Pcreate(H5P_FILE_ACCESS));
+    if (cof_h5_check(file, -1, H5Pset_fapl_core(access, 1 << 18, false)))
+        file->root = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     cof_h5_check(file, -1, file->root);
+}
+
+void cof_h5_save(cof_h5 *file, const char *path)
+{
+    cof_h5_check(file, -1, H5Fflush(file->root, H5F_SCOPE_GLOBAL));
+    ssize_t size = H5Fget_file_image(file->root, NULL, 0);
+    void *image = cof_h5_check(file, -1, size) ? cof_h5_allocate(file, size, 1) : NULL;
+    if (!image || !cof_h5_check(file, -1, H5Fget_file_image(file->root, image, size)))
+        return;
+    FILE *target = fopen(path, "we");
+    bool written = target && fwrite(image, size, 1, target) == 1;
+    if (!target || fclose(target) != 0 || !written)
+        file->status = COF_FAIL(file->error, COF_IO_ERROR, "%s", strerror(errno));
 }
 
 cof_status cof_h5_close(cof_h5 *file)
@@ -132,12 +148,12 @@ bool cof_h5_check(cof_h5 *file, hid_t object, int64_t returned)
     if (returned >= 0 || !cof_h5_fine(file))
         return cof_h5_fine(file);
     cof_error cause = last_cause();
-    if (file->strings)
+    if (file->bytes.open)
         cof_h5_refuse(file, object,
                       "cannot be read (%s), so the file is damaged; copy or write it again",
                       cause.message);
     else
-        file->status = COF_FAIL(file->error, COF_IO_ERROR, "cannot be written: %s", cause.message);
+        file->status = COF_FAIL(file->error, COF_IO_ERROR, "%s", cause.message);
     return false;
 }
 

@@ -29,8 +29,11 @@ typedef struct cof_h5 {
 /* Only one file is open at a time, since libhdf5 may be built without locks. */
 void cof_h5_open(cof_h5 *file, const char *path, cof_strings *strings, cof_job *job,
                  cof_error *error);
-void cof_h5_create(cof_h5 *file, const char *path, cof_error *error);
 cof_status cof_h5_close(cof_h5 *file);
+
+/* A new file is built in memory and then saved, since libhdf5 cannot recover from a full disk. */
+void cof_h5_create(cof_h5 *file, const char *path, cof_strings *strings, cof_error *error);
+void cof_h5_save(cof_h5 *file, const char *path);
 
 static inline bool cof_h5_fine(const cof_h5 *file)
 {

@@ -181,6 +181,12 @@ static cof_status make_table(cof_reading *reading, cof_imzml *file, cof_error *e
     dataset->matrix = (cof_matrix){
         .rows = file->count, .columns = plan.count, .type = COF_FLOAT32, .values = table};
     dataset->features = names;
+    dataset->extraction =
+        (cof_peak_options){.tolerance = reading->options->peaks.tolerance,
+                           .spectra = reading->options->peaks.spectra,
+                           .baseline = reading->options->peaks.list && !plan.subtract
+                                           ? COF_BASELINE_KEEP
+                                           : reading->options->peaks.baseline};
     dataset->sum = cof_sum_floats(table, file->count * plan.count);
     remark_on_plan(reading, file, &plan, masses != NULL);
     return keep_frequent(reading, &plan, &file->pool, error);

@@ -406,7 +406,7 @@ static bool scan_part(parser *state, const cof_binary *xml, const char *opening,
 {
     cof_xml_tags tags = {start_in_list, end_in_list, state, .done = &state->done};
     char *buffer = COF_NEW(&state->pool, char, BUFFER_BYTES + 16);
-    bool fine = buffer && cof_xml_scan(&tags, memcpy(buffer, opening, strlen(opening)));
+    bool fine = buffer && cof_xml_scan(&tags, memcpy(buffer, opening, strlen(opening) + 1));
     for (int64_t at = first, bytes; at < end && fine && !state->done; at += bytes) {
         bytes = COF_MIN(BUFFER_BYTES, end - at);
         if (cof_binary_read(xml, at, bytes, buffer, NULL) != COF_OK)

@@ -104,6 +104,23 @@ static cof_status parse_size(market *file, const cof_record *record, cof_error *
     return pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
 }
 
+/* The usual line of counts: three short whole numbers with one blank between them. */
+static bool parse_counts(const market *file, const cof_record *record, int64_t i)
+{
+    const char *at = record->start;
+    uint64_t numbers[3] = {0};
+    for (int field = 0; field < 3; field++) {
+        const char *end = cof_scan_digits(at, &numbers[field]);
+        if (end == at || end - at > 10 || (field < 2 ? *end != ' ' : end != record->end))
+            return false;
+        at = end + 1;
+    }
+    file->places[i][file->transpose] = (int32_t)(numbers[0] - 1);
+    file->places[i][!file->transpose] = (int32_t)(numbers[1] - 1);
+    file->numbers[i] = (double)(int64_t)numbers[2];
+    return numbers[0] - 1 < (uint64_t)file->shape[0] && numbers[1] - 1 < (uint64_t)file->shape[1];
+}
+
 static cof_status parse_entry(const market *file, const cof_record *record, int64_t i,
                               cof_error *error)
 {
@@ -197,6 +214,7 @@ static cof_status read_entries(market *file, cof_text *text, cof_batch *batch, c
             return COF_FAIL_MEMORY(error);
     }
     cof_status status = COF_OK;
+    bool has_counts = !file->dense && !file->pattern && count > 0 && parse_counts(file, records, 0);
 #pragma omp parallel num_threads((int)COF_MIN(job->threads, 1 + count / LINES_PER_TASK))
     {
 #pragma omp single nowait
@@ -204,7 +222,8 @@ static cof_status read_entries(market *file, cof_text *text, cof_batch *batch, c
             status = cof_text_next(text, batch, error);
 #pragma omp for schedule(dynamic, LINES_PER_TASK) reduction(min : fault)
         for (int64_t i = 0; i < count; i++)
-            if (parse_entry(file, &records[i], i, NULL) != COF_OK)
+            if (!(has_counts && parse_counts(file, &records[i], i)) &&
+                parse_entry(file, &records[i], i, NULL) != COF_OK)
                 fault = COF_MIN(fault, i);
     }
     if (fault < count)

@@ -210,11 +210,11 @@ static char **name_columns(collection *all)
         if (use < 0 || use >= all->values.width)
             continue;
         char made[32];
-        int length = 0;
-        if (!shape->names || !*shape->names[column])
-            length = snprintf(made, sizeof made, "feature%" PRId64, use + 1);
-        names[use] =
-            length ? cof_strings_add(&all->reading->strings, made, length) : shape->names[column];
+        if (shape->names && *shape->names[column])
+            names[use] = shape->names[column];
+        else
+            names[use] = cof_strings_add(&all->reading->strings, made,
+                                         snprintf(made, sizeof made, "feature%" PRId64, use + 1));
     }
     return all->reading->pool->failed ? NULL : names;
 }

@@ -139,9 +139,26 @@ static bool is_line_end(const char *at)
     return *at == '\n' || (*at == '\r' && at[1] != '\n');
 }
 
+/* The bytes before the first quote or control code among the next 16. Most lines of a sparse matrix
+ * are shorter than that, and a call of strcspn() takes as long as parsing them. */
+static int plain_bytes(const char *at)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t words[2], stops[2];
+    memcpy(words, at, sizeof words);
+    for (int i = 0; i < 2; i++)
+        stops[i] = ((words[i] - ' ' * ones) | ((words[i] ^ '"' * ones) - ones)) & 0x80 * ones;
+    return stops[0]   ? __builtin_ctzll(stops[0]) / 8
+           : stops[1] ? 8 + __builtin_ctzll(stops[1]) / 8
+                      : 16;
+}
+
 /* The line break or NUL that ends the record. A quote counts only at the start of a cell. */
 static const char *record_end(const char *start, int64_t *inner_lines, bool *in_quotes)
 {
+    const char *near = start + plain_bytes(start);
+    if (*near == '\n')
+        return near;
     const char *stops = *start == '#' ? "\r\n" : "\r\n\"";
     for (const char *at = start;; at++) {
         at += strcspn(at, stops);

@@ -9,15 +9,17 @@
 enum {
     SAMPLED = 1500,
     GROUPS = 4, /* fixed, so that the sums do not depend on the threads */
-    MOST_POINTS = 1 << 22
+    MOST_POINTS = 1 << 22,
+    GAP_ALLOWANCE = 256 /* axis points per stored point, so that the work follows the file */
 };
 
 static bool make_axis(const cof_survey *survey, cof_pool *pool, cof_mean_spectrum *mean)
 {
-    double *masses = COF_NEW(pool, double, MOST_POINTS);
-    double finest = log(survey->high / survey->low) / (MOST_POINTS - 2.0) * 1.01;
+    int64_t most = COF_MIN(MOST_POINTS, GAP_ALLOWANCE * survey->points);
+    double *masses = COF_NEW(pool, double, most);
+    double finest = log(survey->high / survey->low) / (double)(most - 2) * 1.01;
     mean->masses = masses;
-    for (double mass = survey->low; masses && mean->count < MOST_POINTS;) {
+    for (double mass = survey->low; masses && mean->count < most;) {
         masses[mean->count++] = mass;
         if (!(mass < survey->high))
             break;

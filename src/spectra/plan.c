@@ -149,8 +149,8 @@ static void place_flanks(const landscape *land, const cof_peak *peak, cof_mass_r
     }
 }
 
-/* `tolerance` is relative, and 0 for the width of the profile's peaks. A list's windows may
- * overlap; otherwise each point goes to its nearest peak. */
+/* `tolerance` is relative, and 0 for the width of the profile's peaks. The windows of a given
+ * tolerance may overlap; otherwise each point goes to its nearest peak. */
 static bool set_windows(const landscape *land, double tolerance, bool overlap, cof_pool *pool,
                         cof_peak_plan *plan)
 {
@@ -208,6 +208,9 @@ cof_status cof_plan_peaks(const cof_spectra *spectra, const cof_peak_options *op
                                      (options->baseline == COF_BASELINE_DEFAULT && !options->list)),
                         .min_frequency = options->min_frequency >= 0 ? options->min_frequency
                                                                      : picked * usual_frequency};
+    /* The peaks of an earlier table have passed that test, and are needed even where absent. */
+    if (masses && !options->list)
+        plan->min_frequency = 0;
     double tolerance = options->tolerance * 1e-6;
     if (tolerance == 0 && !survey.profile)
         tolerance = fmax(3.5 * survey.scatter, narrowest_tolerance);
@@ -232,8 +235,7 @@ cof_status cof_plan_peaks(const cof_spectra *spectra, const cof_peak_options *op
         plan->peaks[i].mz = round(plan->peaks[i].mz * 1e4) / 1e4;
     if (needs_flanks)
         plan->flanks = cof_pool_allocate(pool, plan->count, sizeof *plan->flanks);
-    bool overlap = options->list && options->tolerance > 0;
-    return set_windows(&land, tolerance, overlap, pool, plan) && !pool->failed
+    return set_windows(&land, tolerance, options->tolerance > 0, pool, plan) && !pool->failed
                ? COF_OK
                : COF_FAIL_MEMORY(error);
 }

@@ -35,6 +35,7 @@ typedef struct cof_survey {
     bool profile;
     const double *axis; /**< the masses that they share, or NULL */
     int64_t axis_length;
+    int64_t points;                /**< in all the spectra that were looked at */
     double low, high;              /**< the range of their positive masses */
     double step_scale, step_power; /**< profile: the gap between points is scale * mass^power */
     double scatter;                /**< centroid: a peak's relative standard deviation in mass */

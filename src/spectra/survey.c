@@ -193,6 +193,7 @@ cof_status cof_survey_spectra(const cof_spectra *spectra, cof_spectrum_kind kind
             look_at_shifts(now, before, seen);
         seen->smooth_probes += spectra->declared == COF_SPECTRA_CENTROID && is_smooth(now);
         seen->probes++;
+        survey->points += now->count;
     }
     if (status == COF_OK && !(survey->high >= survey->low))
         status = COF_FAIL(error, COF_BAD_INPUT, "the spectra are empty");

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "workflow/factor_files.h"
+#include "workflow/same_peaks.h"
 #include "workflow/segment_tables.h"
 
 #include <string.h>
@@ -52,8 +53,10 @@ cof_status cof_project(cof_folder *fit, const cof_projection *request,
     cof_status status = cof_result_start(&result, "project", kind->files, output, run, error);
     cof_result_set(&result, "{s{ss so}}", "fit", "kind", kind->name, "path",
                    cof_json_text(fit->path));
+    cof_projection replayed = *request;
+    cof_saved_extraction(fit, &replayed.files.read.peaks);
     if (status == COF_OK)
-        status = kind->project(fit, request, &result, error);
+        status = kind->project(fit, &replayed, &result, error);
     cof_result_free(&result);
     return status;
 }

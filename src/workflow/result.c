@@ -1,7 +1,9 @@
 #include "workflow/result.h"
 
 #include "base/error.h"
+#include "io/h5ad_writer.h"
 #include "workflow/figures.h"
+#include "workflow/same_peaks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -39,6 +41,7 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
     *result = (cof_result){.caller = run ? *run : (cof_run){0},
                            .folder = cof_folder_new(cof_summary_new(kind)),
                            .kept = output->kept,
+                           .as_h5ad = output->h5ad,
                            .options = json_object(),
                            .inputs = json_array(),
                            .warnings = json_array(),
@@ -49,8 +52,9 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
                             .message = keep_message,
                             .context = result};
     json_t *planned = json_copy(result->files);
-    const char *const *lists[] = {files, cof_figure_files(kind)};
-    for (int i = 0; i < 2; i++)
+    const char *const *lists[] = {files, cof_figure_files(kind),
+                                  output->h5ad ? COF_FILES(COF_H5AD_FILE) : NULL};
+    for (int i = 0; i < 3; i++)
         for (const char *const *file = lists[i]; file && *file; file++)
             cof_result_check_memory(result, json_array_append_new(planned, json_string(*file)));
     cof_status status =
@@ -69,6 +73,10 @@ void cof_result_input(cof_result *result, const cof_dataset *dataset)
         json_pack("{so so sI sI}", "path", cof_json_text(dataset->path), "name",
                   cof_json_text(dataset->name), "observations", (json_int_t)dataset->matrix.rows,
                   "features", (json_int_t)dataset->matrix.columns);
+    if (dataset->peaks)
+        cof_result_check_memory(
+            result,
+            json_object_set_new(input, "peaks", cof_extraction_record(&dataset->extraction)));
     cof_result_check_memory(result, json_array_append_new(result->inputs, input));
 }
 
@@ -150,8 +158,10 @@ static cof_status write_source(const char *path, const void *table, cof_job *job
 
 void cof_result_large_table(cof_result *result, const char *name, cof_csv_table table)
 {
-    add_table(result, name, table, !result->destination.path);
-    cof_result_file(result, name, write_source, &table);
+    bool hold = !result->destination.path || result->as_h5ad;
+    add_table(result, name, table, hold);
+    if (!hold)
+        cof_result_file(result, name, write_source, &table);
 }
 
 static cof_status write_table(const char *path, const void *table, cof_job *job, cof_error *error)
@@ -185,6 +195,12 @@ static cof_status write_json(const char *path, const void *value,
     return written ? COF_OK : COF_FAIL(error, COF_IO_ERROR, "%s", strerror(errno));
 }
 
+static cof_status write_h5ad(const char *path, const void *folder,
+                             __attribute__((unused)) cof_job *job, cof_error *error)
+{
+    return cof_h5ad_write(path, folder, error);
+}
+
 static cof_status first_failure(const cof_result *result, cof_error *error)
 {
     return result->status == COF_OK
@@ -201,6 +217,8 @@ static cof_status save(cof_result *result, cof_error *error)
             cof_result_file(result, name, write_table, cof_folder_held(folder, name));
     if (result->status == COF_OK)
         cof_result_figures(result);
+    if (result->as_h5ad)
+        cof_result_file(result, COF_H5AD_FILE, write_h5ad, folder);
     cof_result_set(result, "{sO}", "files", result->files);
     cof_result_file(result, COF_SUMMARY_FILE, write_json, folder->summary);
     cof_status status = cof_saved_status(folder, error);

@@ -30,6 +30,7 @@ typedef struct cof_result {
     cof_run caller;
     cof_destination destination;
     cof_folder *folder, **kept;
+    bool as_h5ad;
     json_t *options, *inputs, *warnings, *files;
     cof_status status;
     cof_error failure;

@@ -8,6 +8,7 @@
 #include "matrix/assemble.h"
 #include "matrix/profile.h"
 #include "workflow/row_labels.h"
+#include "workflow/same_peaks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,16 +21,27 @@ static int length_of(const char *const *list)
     return count;
 }
 
-static cof_status read_files(cof_study *study, const cof_study_files *files, cof_result *result,
-                             cof_error *error)
+static cof_status read_files(cof_study *study, const cof_study_files *files,
+                             const cof_saved_view *fit, cof_result *result, cof_error *error)
 {
     cof_read_options options = files->read;
     options.label_column = NULL;
     for (int i = 0; i < study->modalities * study->inputs; i++) {
         bool is_input = i < study->inputs;
-        const char *path = is_input ? files->inputs[i] : files->modalities[i - study->inputs];
+        const char *const *paths =
+            is_input ? files->inputs + i : files->modalities + i - study->inputs;
+        const char *path = *paths;
         options.coordinates = is_input ? options.coordinates : NULL;
-        cof_status status = cof_read(path, &options, &result->run, &study->datasets[i], error);
+        cof_status status = COF_OK;
+        if (fit) {
+            options.peaks.features = fit[i / study->inputs].features;
+            options.peaks.feature_count = fit[i / study->inputs].recipe.columns;
+        } else if (i % study->inputs == 0) {
+            status =
+                cof_share_peaks(paths, study->inputs, &options, &result->run, &study->pool, error);
+        }
+        if (status == COF_OK)
+            status = cof_read(path, &options, &result->run, &study->datasets[i], error);
         if (status != COF_OK)
             return status;
         const cof_points *points = &study->datasets[i]->points;
@@ -223,7 +235,7 @@ cof_status cof_study_read(cof_study *study, const cof_study_files *files, const 
     study->tables = COF_NEW(&study->pool, cof_matrix, modalities);
     study->views = COF_NEW(&study->pool, cof_saved_view, modalities);
     cof_status status =
-        study->pool.failed ? COF_FAIL_MEMORY(error) : read_files(study, files, result, error);
+        study->pool.failed ? COF_FAIL_MEMORY(error) : read_files(study, files, fit, result, error);
     if (status != COF_OK)
         return status;
     study->pixels = *study->datasets[0];

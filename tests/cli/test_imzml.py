@@ -11,7 +11,7 @@ from imzml_writer import TYPES, term, write_imzml
 from pyimzml.compression import NoCompression, ZlibCompression
 from pyimzml.ImzMLWriter import ImzMLWriter
 
-simulation = runpy.run_path(str(Path(__file__).parents[2] / "bench" / "spectra.py"))
+simulation = runpy.run_path(str(Path(__file__).parents[2] / "bench" / "mass_spectra.py"))
 Design = simulation["Design"]
 MASSES = np.array([100.5, 200.25, 300.125])
 TINY = [((x, 7), MASSES, np.float32([x, 0, 10 * x])) for x in (1, 2, 3)]
@@ -202,6 +202,42 @@ def test_planted_peaks_are_found(peaks, image, kind, changes):
     ]
     assert np.median(agreement) > 0.97
     assert np.array_equal(peaks(image, "--threads", 3)[1], table)
+
+
+def table_of(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_barley_segments_as_its_table_does(cofactor, data, tmp_path):
+    counts = ["--segments", 5, "--modules", 6]
+    cofactor("cocluster", data / "imzml" / "made_barley_seed.imzML", *counts, "-o", "a")
+    cofactor("cocluster", data / "spatial" / "barley_seed.csv.gz", *counts, "-o", "b")
+    assert table_of(tmp_path / "a" / "segments.csv") == table_of(tmp_path / "b" / "segments.csv")
+
+
+def test_sections_share_the_peaks_of_all(cofactor, tmp_path):
+    design = Design(points=8000, peaks=30, heights=(20, 200))
+    simulated(tmp_path / "b.imzML", design)
+    spectra = simulation["profile_spectra"](design)
+    axis = design.axis[:5000] * (1 + 2e-5)
+    lighter = [((i % 20, i // 20), axis, values[:5000]) for i, (_, values) in enumerate(spectra)]
+    write_imzml(tmp_path / "a.imzML", lighter)
+    cofactor("cocluster", "a.imzML", "b.imzML", "--segments", 4, "--modules", 3, "-o", "out")
+    picked = np.array([row["feature"] for row in table_of(tmp_path / "out" / "modules.csv")], float)
+    assert simulation["found_and_false"](design, picked) == (1, 0)
+
+
+@pytest.mark.parametrize("options", [[], ["--peak-list", "list.csv", "--tolerance", 700]])
+def test_projection_extracts_as_the_fit_did(cofactor, image, tmp_path, options):
+    design = Design(points=8000, peaks=30, heights=(20, 200), baseline=100)
+    np.savetxt(tmp_path / "list.csv", design.masses, fmt="%.4f")
+    cofactor("nmf", simulated(image, design), "--rank", 3, *options, "-o", "fit")
+    cofactor("project", "fit", image, "-o", "new")
+    fitted, projected = (
+        np.loadtxt(tmp_path / name / "scores.csv", delimiter=",", skiprows=1)[:, 1:]
+        for name in ("fit", "new")
+    )
+    assert np.linalg.norm(fitted - projected) < 0.01 * np.linalg.norm(fitted)
 
 
 def test_baseline_range_and_frequency(peaks, image):
