@@ -12,7 +12,7 @@
 static cof_status start(cof_result *result, const char *folder, bool force, const char *file,
                         cof_error *error)
 {
-    cof_output_options output = {sizeof output, folder, force, NULL};
+    cof_output_options output = {.size = sizeof output, .folder = folder, .force = force};
     return cof_result_start(result, "test", COF_FILES(file), &output, NULL, error);
 }
 
