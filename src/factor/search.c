@@ -95,7 +95,8 @@ static int count_tries(const campaign *work, bool thorough)
     const shortcut *way = work->shortcut;
     bool sketched = way->sketch.sketch_left != NULL;
     double tries = sketched ? way->saving / 16 : 1; /* little beside the passes to come */
-    if (thorough && (sketched || (work->models->rank >= FEW_MINIMA && work->models->loss == COF_LOSS_SQUARED)))
+    if (thorough &&
+        (sketched || (work->models->rank >= FEW_MINIMA && work->models->loss == COF_LOSS_SQUARED)))
         tries = fmax(tries, 2 * floor(rough_work / way->work / 2));
     return (int)fmax(fmin(tries, MOST_TRIES), 1);
 }
@@ -132,12 +133,15 @@ static cof_status take_best_try(const campaign *work, cof_model *model, int trie
     const shortcut *way = work->shortcut;
     bool sketched = way->sketch.sketch_left != NULL, squared = model->loss == COF_LOSS_SQUARED;
     double target = squared ? work->search->stopping.target_error : 0;
-    rough_fits fits = {.data = sketched ? &way->sketch : work->data,
-                       .stopping = {.max_iterations = sketched ? ROUGH_ITERATIONS : COF_MIN(ROUGH_ITERATIONS, work->search->stopping.max_iterations),
-                                    .tolerance = 3e-4 / fmax(way->saving, least_saving),
-                                    .target_error = target},
-                       .models = {*model},
-                       .has_target = target > 0};
+    rough_fits fits = {
+        .data = sketched ? &way->sketch : work->data,
+        .stopping = {.max_iterations = sketched ? ROUGH_ITERATIONS
+                                                : COF_MIN(ROUGH_ITERATIONS,
+                                                          work->search->stopping.max_iterations),
+                     .tolerance = 3e-4 / fmax(way->saving, least_saving),
+                     .target_error = target},
+        .models = {*model},
+        .has_target = target > 0};
     fits.models->loss = COF_LOSS_SQUARED;
     for (int mode = 0; !squared && mode < model->order; mode++)
         fits.models->factors[mode].l1 = fits.models->factors[mode].l2 = 0;
@@ -147,10 +151,10 @@ static cof_status take_best_try(const campaign *work, cof_model *model, int trie
         if (!pool.failed)
             cof_start_at_random(work->data, &fits.models[number], cof_random_bits(random));
     }
-    cof_status status =
-        pool.failed ? COF_FAIL_MEMORY(error)
-                    : cof_run_tasks(fit_roughly, &fits, tries,
-                                    fits.has_target || way->work > small_work, "factorizing", job, error);
+    cof_status status = pool.failed ? COF_FAIL_MEMORY(error)
+                                    : cof_run_tasks(fit_roughly, &fits, tries,
+                                                    fits.has_target || way->work > small_work,
+                                                    "factorizing", job, error);
     int best = index_of_best(fits.outcomes, tries);
     if (status == COF_OK && best != 0)
         cof_model_assign(&fits.models[best], model);
@@ -158,8 +162,8 @@ static cof_status take_best_try(const campaign *work, cof_model *model, int trie
     return status;
 }
 
-static cof_status take_shortcut(const campaign *work, int number, int tries, cof_random *random, cof_job *job,
-                                cof_error *error)
+static cof_status take_shortcut(const campaign *work, int number, int tries, cof_random *random,
+                                cof_job *job, cof_error *error)
 {
     const shortcut *way = work->shortcut;
     cof_model *model = &work->models[number];
@@ -194,17 +198,23 @@ static cof_status complete_start(const campaign *work, uint64_t seed, cof_job *j
     return cof_solve(work->data, open, (cof_stopping){.max_iterations = 10}, job, &outcome, error);
 }
 
-static cof_status fit_start(const campaign *work, int number, int tries, cof_job *job, cof_error *error)
+static cof_status fit_start(const campaign *work, int number, int tries, cof_job *job,
+                            cof_error *error)
 {
     cof_model *model = &work->models[number], open = *model;
     cof_job suited = cof_job_for_work(work->data, model->rank, job);
     cof_random random = cof_random_stream(work->search->seed, (uint64_t)number);
-    cof_status status = work->shortcut
-                            ? take_shortcut(work, number, tries, &random, job, error)
-                            : complete_start(work, cof_random_bits(&random), &suited, &open, error);
+    bool exact = work->shortcut && number == 0 && cof_has_full_rank(work->data, model);
+    cof_status status;
+    if (exact)
+        status = cof_start_exactly(work->data, model, &suited, error);
+    else if (work->shortcut)
+        status = take_shortcut(work, number, tries, &random, job, error);
+    else
+        status = complete_start(work, cof_random_bits(&random), &suited, &open, error);
     if (status != COF_OK)
         return status;
-    if (model->loss == COF_LOSS_KL)
+    if (model->loss == COF_LOSS_KL && !exact)
         cof_start_off_zero(&open);
     cof_stopping stopping = work->search->stopping;
     if (stopping.curve)

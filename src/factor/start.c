@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "matrix/gaps.h"
+#include "matrix/pass.h"
 
 #include <math.h>
 
@@ -110,6 +112,26 @@ cof_status cof_start_from_svd(const cof_data *data, cof_model *model, uint64_t s
         status = cof_start_from_vectors(data, &svd, model, seed, error);
     cof_pool_free(&pool);
     return status;
+}
+
+bool cof_has_full_rank(const cof_data *data, const cof_model *model)
+{
+    for (int mode = 0; mode < model->order; mode++)
+        if (model->factors[mode].l1 > 0 || model->factors[mode].l2 > 0)
+            return false;
+    return model->order == 2 && model->rank == COF_MIN(data->rows, data->columns) &&
+           !cof_data_has_gaps(data);
+}
+
+cof_status cof_start_exactly(const cof_data *data, cof_model *model, cof_job *job, cof_error *error)
+{
+    int shorter = data->columns <= data->rows;
+    const cof_skinny *identity = &model->factors[shorter].values;
+    cof_skinny_clear(identity);
+    for (int term = 0; term < model->rank; term++)
+        cof_skinny_row(identity, term)[term] = 1;
+    cof_data along = shorter ? *data : cof_data_transposed(data);
+    return cof_data_multiply(&along, identity, job, &model->factors[!shorter].values, error);
 }
 
 void cof_start_off_zero(cof_model *model)

@@ -18,6 +18,14 @@ cof_status cof_start_from_vectors(const cof_data *data, const cof_truncated_svd 
 cof_status cof_start_from_svd(const cof_data *data, cof_model *model, uint64_t seed, cof_job *job,
                               cof_error *error);
 
+/** Whether the model can hold a matrix exactly, with the identity along its shorter side, and
+ * nothing stands against that. Iterations from elsewhere often end short of it. */
+bool cof_has_full_rank(const cof_data *data, const cof_model *model);
+
+/** Start from that. */
+cof_status cof_start_exactly(const cof_data *data, cof_model *model, cof_job *job,
+                             cof_error *error);
+
 /** Set one term of `count` factors so that their outer product is near the non-negative `joint`,
  * whose entries are in the order of cof_khatri_rao(). */
 void cof_start_from_joint(const float *joint, cof_factor *factors, int count, int term);

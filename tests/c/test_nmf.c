@@ -269,6 +269,22 @@ TEST(full_and_excess_ranks_fit_exactly)
     }
 }
 
+TEST(a_large_full_rank_is_exact_too)
+{
+    cof_random random = {10};
+    for (int trial = 0; trial < 6; trial++) {
+        cof_pool pool = {0};
+        int rows = trial % 2 ? 20 : 30;
+        cof_factorization_options options = with_rank(20);
+        options.loss = trial >= 4 ? COF_LOSS_KL : COF_LOSS_SQUARED;
+        cof_factorization *fit =
+            fit_table(table_random(&pool, &random, rows, 50 - rows, 0.8), trial, &options, 1);
+        assert_close(fit->relative_error, 0, 1e-3);
+        cof_factorization_free(fit);
+        cof_pool_free(&pool);
+    }
+}
+
 TEST(a_dead_factor_comes_back)
 {
     cof_pool pool = {0};
@@ -383,6 +399,7 @@ int main(void)
         cmocka_unit_test(one_seed_gives_one_result_at_any_thread_count),
         cmocka_unit_test(extreme_sizes_and_empty_lines_change_nothing),
         cmocka_unit_test(full_and_excess_ranks_fit_exactly),
+        cmocka_unit_test(a_large_full_rank_is_exact_too),
         cmocka_unit_test(a_dead_factor_comes_back),
         cmocka_unit_test(given_factors_are_kept_or_started_from),
         cmocka_unit_test(real_factors_are_stable_and_factors_of_noise_are_not),
