@@ -263,6 +263,32 @@ bool cof_rounds_term_is_dead(const cof_rounds *rounds, int term)
            1e-20 * rounds->squares;
 }
 
+static int merge_twins(const side *own)
+{
+    const float *gram = cof_grams_whole(own->grams);
+    int stride = own->joint.stride;
+    for (int term = 0; term < own->joint.width; term++)
+        for (int twin = 0; twin < term; twin++) {
+            double shared = gram[term * stride + twin], of_twin = gram[twin * (stride + 1)];
+            if (!(shared * shared > (1 - 1e-5) * of_twin * gram[term * (stride + 1)]))
+                continue;
+            for (int64_t row = 0; row < own->joint.rows; row++) {
+                float *values = cof_skinny_row(&own->joint, row);
+                values[twin] += (float)(shared / of_twin) * values[term];
+            }
+            return term;
+        }
+    return -1;
+}
+
+int cof_rounds_merge_twins(const cof_rounds *rounds)
+{
+    if (rounds->model->order != 2)
+        return -1;
+    int term = merge_twins(&rounds->rows);
+    return term >= 0 ? term : merge_twins(&rounds->columns);
+}
+
 cof_status cof_rounds_residual(cof_rounds *rounds, double *squares, cof_error *error)
 {
     join_modes(&rounds->rows);

@@ -32,6 +32,10 @@ double cof_rounds_run(cof_rounds *rounds, cof_round round);
 /** Whether a term was zero throughout one side during the last round. */
 bool cof_rounds_term_is_dead(const cof_rounds *rounds, int term);
 
+/** If two terms of a matrix model were parallel along one side during the last round, let one do
+ * the work of both, and return the other, which the caller must then replace. Otherwise -1. */
+int cof_rounds_merge_twins(const cof_rounds *rounds);
+
 /** The squared error of the model as it is, from the residuals. */
 cof_status cof_rounds_residual(cof_rounds *rounds, double *squares, cof_error *error);
 

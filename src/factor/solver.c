@@ -34,7 +34,7 @@ typedef struct descent {
     double history[WINDOW];
     int falls;
     bool may_revive;
-    int *dead_for, *revivals;
+    int *dead_for, *revivals, merges;
 } descent;
 
 cof_stopping cof_default_stopping(void)
@@ -137,6 +137,21 @@ static void revive_dead_terms(descent *state, int iteration)
     }
 }
 
+/* Two terms that do one's work make a local minimum. True if one was started again. */
+static bool revive_a_twin(descent *state, const cof_outcome *outcome)
+{
+    if (!state->may_revive || state->merges >= REVIVALS ||
+        outcome->misfit < rounding * state->data->squares)
+        return false;
+    int term = cof_rounds_merge_twins(state->rounds);
+    if (term < 0)
+        return false;
+    revive(state, term, outcome->iterations);
+    state->merges++;
+    state->falls = 0;
+    return true;
+}
+
 /* A change of the objective that rounding alone could cause. */
 static double noise_level(const descent *state, const cof_outcome *outcome)
 {
@@ -185,6 +200,9 @@ static cof_status descend(descent *state, cof_stopping stopping, cof_outcome *ou
         state->run = rose ? 0 : state->run + 1;
         state->lift *= rose ? lift_decay : 1;
         outcome->converged = !rose && has_converged(state, stopping, outcome);
+        if (outcome->converged && outcome->iterations < stopping.max_iterations &&
+            outcome->misfit > cof_good_enough(state->data, state->model->loss, stopping))
+            outcome->converged = !revive_a_twin(state, outcome);
     }
     if (rose) {
         cof_model_assign(&state->kept, state->model);

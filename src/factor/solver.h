@@ -42,8 +42,8 @@ typedef struct cof_outcome {
 
 /** Iterate from the model's values: coordinate descent for the squared loss, multiplicative steps
  * for Kullback-Leibler, both with momentum that is dropped whenever the loss rises. A factor that
- * dies is started again, unless something is fixed or has a support or an L1 penalty. An iteration
- * reads a matrix once and a tensor at most twice. */
+ * dies or doubles another is started again, unless something is fixed or has a support or an L1
+ * penalty. An iteration reads a matrix once and a tensor at most twice. */
 cof_status cof_solve(const cof_data *data, cof_model *model, cof_stopping stopping, cof_job *job,
                      cof_outcome *outcome, cof_error *error);
 

@@ -303,6 +303,24 @@ TEST(a_dead_factor_comes_back)
     cof_pool_free(&pool);
 }
 
+TEST(two_factors_on_one_block_do_not_leave_another_empty)
+{
+    double values[12 * 9], start[9 * 3];
+    for (int i = 0; i < 12 * 9; i++)
+        values[i] = i / 9 / 4 == i % 9 / 3;
+    for (int i = 0; i < 9 * 3; i++)
+        start[i] = i / 3 / 3 == i % 3 / 2; /* blocks 0, 0 and 1 */
+    double scores[12 * 3];
+    for (int i = 0; i < 12 * 3; i++)
+        scores[i] = i / 3 / 4 == i % 3 / 2 ? 0.5 : 0;
+    cof_factorization_options options = with_rank(3);
+    options.constraints[COF_SCORES].start = scores;
+    options.constraints[COF_LOADINGS].start = start;
+    cof_factorization *fit = fit_table((table){12, 9, values}, ROWS_FLOAT32, &options, 1);
+    assert_close(fit->relative_error, 0, 1e-4);
+    cof_factorization_free(fit);
+}
+
 TEST(given_factors_are_kept_or_started_from)
 {
     cof_random random = {8};
@@ -401,6 +419,7 @@ int main(void)
         cmocka_unit_test(full_and_excess_ranks_fit_exactly),
         cmocka_unit_test(a_large_full_rank_is_exact_too),
         cmocka_unit_test(a_dead_factor_comes_back),
+        cmocka_unit_test(two_factors_on_one_block_do_not_leave_another_empty),
         cmocka_unit_test(given_factors_are_kept_or_started_from),
         cmocka_unit_test(real_factors_are_stable_and_factors_of_noise_are_not),
         cmocka_unit_test(bad_values_and_calls_are_explained),
