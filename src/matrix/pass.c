@@ -19,7 +19,8 @@ enum {
     BLOCK_ENTRIES = 48 << 10,       /* fill part of the second-level cache */
     SPARSE_BLOCK_ENTRIES = 1 << 18, /* enough to meet each column many times */
     BLOCK_MULTIPLE = 16,
-    MOST_BLOCK_ROWS = 256
+    MOST_BLOCK_ROWS = 256,
+    SLAB_LINES = 64
 };
 
 typedef struct worker {
@@ -41,6 +42,7 @@ struct cof_passes {
     const cof_residual_kernels *residual;
     int width, stride, shards, threads;
     int64_t block_rows, block_entries, turned_stride, sums_size;
+    bool in_slabs;
     int64_t bounds[MOST_SHARDS + 1];
     float *packed_right, *turned_right, *turned_sums;
     worker *workers;
@@ -103,13 +105,15 @@ static void size_blocks(cof_passes *passes)
         return;
     }
     /* Short runs of a stored line are slow to fetch, and so is `right` when blocks are thin. */
-    int64_t fewest = data->transposed ? passes->stride * BLOCK_MULTIPLE / 2 : 2 * BLOCK_MULTIPLE;
+    int64_t fewest = data->transposed ? (passes->width > 4 ? MOST_BLOCK_ROWS : 4 * BLOCK_MULTIPLE)
+                                      : 2 * BLOCK_MULTIPLE;
     int64_t rows = COF_MAX(BLOCK_ENTRIES / data->columns, passes->width);
     rows = cof_round_up(COF_MIN(COF_MAX(rows, fewest), MOST_BLOCK_ROWS), BLOCK_MULTIPLE);
     passes->block_rows = COF_MIN(rows, cof_round_up(data->rows, BLOCK_MULTIPLE));
     passes->block_entries = data->transposed
                                 ? cof_spread_stride(passes->block_rows) * data->columns
                                 : passes->block_rows * cof_spread_stride(data->columns);
+    passes->in_slabs = data->transposed && passes->block_entries > 4 * BLOCK_ENTRIES;
 }
 
 cof_passes *cof_passes_new(const cof_data *data, int width, cof_job *job, cof_pool *pool)
@@ -262,6 +266,22 @@ static cof_lines dense_operand(const cof_passes *passes, const cof_pass *pass, c
     return (cof_lines){mine->ratios, x.count, x.length, cof_spread_stride(x.length)};
 }
 
+/* A block of many stored columns does not fit the cache. It is taken in slabs, each of which
+ * fetches the next in place of the next block. */
+typedef struct slab {
+    cof_lines lines, ahead;
+} slab;
+
+static slab slab_at(const cof_passes *passes, cof_lines x, int64_t first, cof_lines next_block)
+{
+    if (!passes->in_slabs)
+        return (slab){x, next_block};
+    int64_t count = COF_MIN(SLAB_LINES, x.count - first), next = first + count;
+    return (slab){{x.values + first * x.stride, count, x.length, x.stride},
+                  {x.values + (next < x.count ? next : 0) * x.stride,
+                   COF_MIN(SLAB_LINES, x.count - next), x.length, x.stride}};
+}
+
 static void multiply_block(const cof_passes *passes, const cof_pass *pass, const block *loaded,
                            const cof_skinny *left, const worker *mine, const cof_skinny *products)
 {
@@ -277,8 +297,13 @@ static void multiply_block(const cof_passes *passes, const cof_pass *pass, const
     cof_lines x = dense_operand(passes, pass, loaded, left, mine);
     if (passes->data.transposed) {
         memset(mine->turned, 0, (size_t)(passes->width * passes->turned_stride) * sizeof(float));
-        passes->streams->combine(x, lines_of(right), mine->turned, passes->turned_stride,
-                                 loaded->ahead[0]);
+        for (int64_t first = 0; first < x.count;) {
+            slab part = slab_at(passes, x, first, loaded->ahead[0]);
+            cof_skinny weights = cof_skinny_part(right, first, part.lines.count);
+            passes->streams->combine(part.lines, lines_of(&weights), mine->turned,
+                                     passes->turned_stride, part.ahead);
+            first += part.lines.count;
+        }
         passes->dense->transpose(turned_lines(passes, mine->turned, loaded->rows), products->values,
                                  products->stride);
     } else {
@@ -305,8 +330,13 @@ static double add_block(const cof_passes *passes, const cof_pass *pass, const bl
     cof_lines x = dense_operand(passes, pass, loaded, left, mine);
     if (passes->data.transposed) {
         passes->streams->pack(lines_of(left), mine->turned);
-        passes->streams->multiply(x, mine->turned, passes->width, mine->sums, passes->stride,
-                                  loaded->ahead[1]);
+        for (int64_t first = 0; first < x.count;) {
+            slab part = slab_at(passes, x, first, loaded->ahead[1]);
+            passes->streams->multiply(part.lines, mine->turned, passes->width,
+                                      mine->sums + first * passes->stride, passes->stride,
+                                      part.ahead);
+            first += part.lines.count;
+        }
     } else {
         passes->streams->combine(x, lines_of(left), mine->sums, passes->turned_stride,
                                  loaded->ahead[1]);

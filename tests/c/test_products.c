@@ -131,7 +131,7 @@ TEST(products_do_not_depend_on_the_thread_count)
     cof_pool_free(&pool);
 }
 
-TEST(sparse_products_span_several_bands)
+TEST(long_lines_are_taken_in_bands_and_slabs)
 {
     cof_pool pool = {0};
     cof_random random = {4};
@@ -144,6 +144,12 @@ TEST(sparse_products_span_several_bands)
         check_product(values, trial % 2, &data, (int[]){10, 21, 70}[trial / 2], &job, &random);
         data = cof_data_transposed(&data);
     }
+    values = table_random(&pool, &random, 790, 800, 1);
+    matrix = table_as_matrix(&pool, values, ROWS_FLOAT32);
+    assert_ok(cof_data_open(&data, &matrix, false, &pool, &job, &error));
+    check_product(values, false, &data, 5, &job, &random);
+    data = cof_data_transposed(&data);
+    check_product(values, true, &data, 5, &job, &random);
     cof_pool_free(&pool);
 }
 
@@ -229,7 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_and_gaps_match_naive_ones),
         cmocka_unit_test(products_do_not_depend_on_the_thread_count),
-        cmocka_unit_test(sparse_products_span_several_bands),
+        cmocka_unit_test(long_lines_are_taken_in_bands_and_slabs),
         cmocka_unit_test(large_data_hides_the_same_entries),
         cmocka_unit_test(a_sample_holds_distinct_rows_in_order),
         cmocka_unit_test(the_svd_finds_the_leading_triplets),
