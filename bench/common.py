@@ -48,6 +48,11 @@ def cofactor(*arguments: object, folder: Path, repeats: int = 1) -> tuple[Proces
     return process, json.loads((folder / "summary.json").read_text())
 
 
+def score(folder: Path, labels: Path) -> dict[str, Any]:
+    call = [PROGRAM, "score", folder, "--labels", labels, "--json", "--quiet"]
+    return dict(json.loads(subprocess.check_output(list(map(str, call)))))
+
+
 def machine() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))

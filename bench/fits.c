@@ -36,9 +36,9 @@ static cof_status make_image(image_cache *cache, json_t *description, int thread
     const char *design;
     int pixels, seed, independent = 0;
     json_error_t problem;
-    if (json_unpack_ex(description, &problem, JSON_STRICT, "{ss si si si s?b}", "design", &design,
-                       "pixels", &pixels, "features", &options.features, "seed", &seed,
-                       "independent", &independent) != 0)
+    if (json_unpack_ex(description, &problem, JSON_STRICT, "{ss si si si s?b s?F}", "design",
+                       &design, "pixels", &pixels, "features", &options.features, "seed", &seed,
+                       "independent", &independent, "signal", &options.signal) != 0)
         return COF_FAIL(error, COF_BAD_CALL, "%s", problem.text);
     options.design = position(design, cof_design_names());
     options.pixels = pixels;
@@ -90,11 +90,11 @@ static cof_status print_fit(const cof_coclustering *fit, const cof_simulation *t
         iterations += start->iterations;
         alike += start->pixel_rand >= SAME_SOLUTION && start->feature_rand >= SAME_SOLUTION;
     }
-    json_t *line = json_pack("{sf sf sf sf sf si si sf si si si}", "seconds", seconds,
-                             "cpu_seconds", cpu_seconds, "pixel_rand", pixels.rand, "feature_rand",
-                             features.rand, "pixel_ari", pixels.adjusted_rand, "segments",
-                             fit->segments, "modules", fit->modules, "tau", fit->tau, "iterations",
-                             iterations, "starts", starts, "starts_alike", alike);
+    json_t *line = json_pack(
+        "{sf sf sf sf sf sf si si sf si si si}", "seconds", seconds, "cpu_seconds", cpu_seconds,
+        "pixel_rand", pixels.rand, "feature_rand", features.rand, "pixel_ari", pixels.adjusted_rand,
+        "feature_ari", features.adjusted_rand, "segments", fit->segments, "modules", fit->modules,
+        "tau", fit->tau, "iterations", iterations, "starts", starts, "starts_alike", alike);
     bool printed = json_dumpf(line, stdout, 0) == 0 && putchar('\n') != EOF && fflush(stdout) == 0;
     json_decref(line);
     return printed ? COF_OK : COF_FAIL(error, COF_IO_ERROR, "cannot print the measurements");

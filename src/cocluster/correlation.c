@@ -7,6 +7,11 @@
 
 #include <math.h>
 
+bool cof_hides_segments(const cof_covariance *covariance)
+{
+    return cof_correlation_at(covariance, 1) > 0.75;
+}
+
 static bool measure_plain(const cof_noise *noise, const int32_t *labels, int segments,
                           double *means, double *weights, cof_job *job)
 {

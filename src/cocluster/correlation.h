@@ -10,4 +10,8 @@ cof_status cof_estimate_correlation(cof_covariance *covariance, cof_noise *noise
                                     const int32_t *labels, int segments, cof_job *job,
                                     cof_error *error);
 
+/** Noise that is nearly the same in neighbouring pixels cannot be averaged away, and looks like
+ *  segments. Edges are then the only evidence. */
+bool cof_hides_segments(const cof_covariance *covariance);
+
 #endif

@@ -22,6 +22,8 @@ enum {
     TAIL = 4
 };
 
+static const char STAGE[] = "choosing the number of segments";
+
 static const double fair_share = 0.07;
 /* Per pixel, for more than one segment: what the sparse precision leaves unexplained of such noise.
  */
@@ -30,7 +32,6 @@ static const double price_of_structure = 0.15;
 typedef struct judging {
     cof_descents descents;
     cof_signals signals;
-
     cof_candidate *candidates;
 } judging;
 
@@ -66,9 +67,12 @@ static cof_status judge(void *context, int number, cof_job *job, cof_error *erro
         cof_mixture_start(&mixture, segments, labels);
         mixture.field.sweep.costs.only_borders = true;
         cof_mixture_settle(&mixture, SETTLING_SWEEPS);
-        *candidate = (cof_candidate){-1, segments, cof_mixture_objective(&mixture), 0};
-        status = measure_agreement(&of->descents, segments, labels, labels + of->descents.pixels,
-                                   &candidate->agreement, error);
+        double criterion = cof_mixture_objective(&mixture);
+        if (candidate->count == 0 || criterion < candidate->criterion) {
+            *candidate = (cof_candidate){-1, segments, criterion, 0};
+            status = measure_agreement(&of->descents, segments, labels,
+                                       labels + of->descents.pixels, &candidate->agreement, error);
+        }
     }
     cof_pool_free(&pool);
     return status;
@@ -104,12 +108,25 @@ static int choose_by_share(const judging *of, int most)
                   fmin(fair_share * (candidates[0].criterion - last), 3 * lasting_gain));
 }
 
+/* 1'P1: as many independent pixels would tell as much about a mean. */
+static double effective_pixels(const cof_space *space)
+{
+    double sum = 0;
+    for (int32_t pixel = 0; pixel < space->pixels; pixel++) {
+        cof_stencil row = cof_stencil_at(&space->precision.rows, pixel);
+        for (int32_t i = 0; i < row.length; i++)
+            sum += row.weights[i];
+    }
+    return sum;
+}
+
 /* A segment must gain more than it would in pure noise: Schwarz's price, plus what choosing the
  * signals from the same pixels brings. */
 static int choose_count(const judging *of, int used_features)
 {
-    double pixels = of->descents.pixels,
-           price = of->signals.weighted.width * log(pixels) + 0.4 * used_features;
+    double pixels = of->descents.pixels;
+    double per_mean = fmax(2, log(effective_pixels(of->signals.space)));
+    double price = of->signals.weighted.width * per_mean + 0.4 * used_features;
     int count = of->descents.most;
     int supported = choose(of->candidates, count, count, price_of_structure * pixels, price);
     return supported > CLEARLY_FEW ? choose_by_share(of, supported) : supported;
@@ -144,8 +161,13 @@ cof_status cof_count_segments(cof_fit *fit, const cof_image *sample,
         status = cof_correlated_signals(&of.signals, &noise, &signals->own, &covariance,
                                         options->smoothing, &pool, fit->job, error);
     if (status == COF_OK)
-        status = cof_run_tasks(judge, &of, most, false, "choosing the number of segments", fit->job,
-                               error);
+        status = cof_run_tasks(judge, &of, most, false, STAGE, fit->job, error);
+    if (status == COF_OK && cof_hides_segments(&covariance)) {
+        judging by_edges = of;
+        status = cof_descend(&by_edges.descents, signals, &of.signals, &pool, fit->job, error);
+        if (status == COF_OK)
+            status = cof_run_tasks(judge, &by_edges, most, false, STAGE, fit->job, error);
+    }
     if (status == COF_OK)
         options->segments = choose_count(&of, used_features);
     cof_noise_free(&noise);

@@ -173,6 +173,6 @@ cof_status cof_correlated_signals(cof_signals *signals, cof_noise *noise, const 
         return status;
     /* Blending overstates the evidence, which the usual smoothing allows for. Here there is none.
      */
-    *signals = (cof_signals){&noise->space, noise->weighted, NULL, smoothing / 3};
+    *signals = (cof_signals){&noise->space, noise->weighted, NULL, smoothing / 2};
     return cof_signals_measure(signals, own, NULL, pool, job, error);
 }

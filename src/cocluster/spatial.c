@@ -20,9 +20,6 @@ enum {
     SPREADING_SWEEPS = 8
 };
 
-/* Of the noise, between neighbours. */
-static const double strong_correlation = 0.75;
-
 typedef struct searcher {
     cof_fit *fit;
     cof_image sample;
@@ -76,9 +73,7 @@ static cof_status search_with(searcher *state, const cof_signals *signals, cof_e
     return status == COF_OK ? record_starts(state, &descents, fit->segment_of, error) : status;
 }
 
-/* Noise that is nearly the same in neighbouring pixels cannot be averaged away, and looks like
- * segments. Edges are then the only evidence, and the search is repeated with the noise in its
- * model. */
+/* Repeat the search with the noise in its model, if that may hide segments. */
 static cof_status search_edges(searcher *state, cof_error *error)
 {
     cof_fit *fit = state->fit;
@@ -91,7 +86,7 @@ static cof_status search_edges(searcher *state, cof_error *error)
     cof_covariance covariance = options->covariance;
     cof_status status = cof_estimate_correlation(&covariance, &noise, state->labels, fit->segments,
                                                  fit->job, error);
-    if (status == COF_OK && cof_correlation_at(&covariance, 1) > strong_correlation) {
+    if (status == COF_OK && cof_hides_segments(&covariance)) {
         cof_signals signals;
         status = cof_correlated_signals(&signals, &noise, &state->signals.own, &covariance,
                                         options->smoothing, &state->pool, fit->job, error);
