@@ -126,7 +126,15 @@ int64_t cof_totals_update(cof_totals *totals, const int32_t *labels, cof_job *jo
     return all_moved;
 }
 
-bool cof_rows_centre(const cof_skinny *table, cof_job *job)
+void cof_rows_subtract(const cof_skinny *table, const double *centre, const cof_job *job)
+{
+#pragma omp parallel for num_threads(job->threads)
+    for (int64_t row = 0; row < table->rows; row++)
+        for (int i = 0; i < table->width; i++)
+            cof_skinny_row(table, row)[i] -= (float)centre[i];
+}
+
+bool cof_rows_centre(const cof_skinny *table, double *means, cof_job *job)
 {
     cof_pool pool = {0};
     cof_totals totals;
@@ -135,11 +143,11 @@ bool cof_rows_centre(const cof_skinny *table, cof_job *job)
     bool ok = !pool.failed;
     if (ok) {
         cof_totals_update(&totals, one_cluster, job);
-        double share = 1 / (double)COF_MAX(table->rows, 1);
-#pragma omp parallel for num_threads(job->threads)
-        for (int64_t row = 0; row < table->rows; row++)
-            for (int i = 0; i < table->width; i++)
-                cof_skinny_row(table, row)[i] -= (float)(totals.sums[i] * share);
+        for (int i = 0; i < table->width; i++)
+            totals.sums[i] /= (double)COF_MAX(table->rows, 1);
+        cof_rows_subtract(table, totals.sums, job);
+        if (means)
+            memcpy(means, totals.sums, (size_t)table->width * sizeof *means);
     }
     cof_pool_free(&pool);
     return ok;

@@ -27,8 +27,11 @@ void cof_rows_blend(const cof_skinny *table, const cof_stencils *graph, float li
 /** Each column's sum of a * b, into `stride` numbers. False when out of memory. */
 bool cof_rows_products(const cof_skinny *a, const cof_skinny *b, double *sums, cof_job *job);
 
-/** Subtract each column's mean. False when out of memory. */
-bool cof_rows_centre(const cof_skinny *table, cof_job *job);
+void cof_rows_subtract(const cof_skinny *table, const double *centre, const cof_job *job);
+
+/** Subtract each column's mean, and write those unless `means` is NULL. False when out of memory.
+ */
+bool cof_rows_centre(const cof_skinny *table, double *means, cof_job *job);
 
 /** The sum of the rows in each cluster, kept up to date at the cost of the rows that moved. */
 typedef struct cof_totals {

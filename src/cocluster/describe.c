@@ -12,7 +12,8 @@ typedef struct numbering {
     int count;
 } numbering;
 
-static void renumber(numbering *of, int clusters, int32_t *labels, int64_t count, int32_t *new_number)
+static void renumber(numbering *of, int clusters, int32_t *labels, int64_t count,
+                     int32_t *new_number)
 {
     cof_sort_keyed(of->order, clusters);
     for (of->count = 0; of->count < clusters && of->order[of->count].key < INFINITY; of->count++)
@@ -42,7 +43,8 @@ static int modality_of(const cof_fit *fit, int feature)
     return modality;
 }
 
-/* By modality, then by the segment that a module is highest in, which draws the means as a stair. */
+/* By modality, then by the segment that a module is highest in, which draws the means as a stair.
+ */
 static void order_modules(const cof_fit *fit, const numbering *segments, cof_keyed *order)
 {
     for (int k = 0; k < fit->modules; k++)
@@ -57,27 +59,34 @@ static void order_modules(const cof_fit *fit, const numbering *segments, cof_key
     }
 }
 
+static void reorder_rows(double *rows, int64_t width, const numbering *segments, int before,
+                         cof_pool *pool)
+{
+    const double *old = cof_pool_copy(pool, rows, width * before, sizeof *rows);
+    for (int r = 0; old && width > 0 && r < segments->count; r++)
+        memcpy(rows + r * width, old + segments->order[r].index * width,
+               (size_t)width * sizeof *rows);
+}
+
 static bool carry_over_means(cof_fit *fit, const numbering *segments, const numbering *modules)
 {
     cof_segment_model *model = fit->model;
-    int64_t signals = model->signals, size = signals * fit->segments;
+    cof_lens *lens = &model->lens;
     double *means = COF_NEW(fit->kept, double, (modules->count * segments->count));
-    const double *old_means = cof_pool_copy(&fit->pool, model->means, size, sizeof(double));
-    const double *old_weights = cof_pool_copy(&fit->pool, model->weights, size, sizeof(double));
+    reorder_rows(model->means, model->signals, segments, fit->segments, &fit->pool);
+    reorder_rows(model->weights, model->signals, segments, fit->segments, &fit->pool);
+    reorder_rows(lens->means, lens->directions.width, segments, fit->segments, &fit->pool);
+    reorder_rows(lens->weights, lens->directions.width, segments, fit->segments, &fit->pool);
     if (!means || fit->pool.failed)
         return false;
     for (int feature = 0; feature < fit->image.data.width; feature++) {
-        const cof_modality *modality = fit->image.preparation.modalities + modality_of(fit, feature);
+        const cof_modality *modality =
+            fit->image.preparation.modalities + modality_of(fit, feature);
         int k = fit->module_of[feature];
         const double *stored = fit->means + modules->order[k].index * fit->segments;
         for (int r = 0; r < segments->count; r++)
             means[k * segments->count + r] =
                 modality->centre + modality->unit * stored[segments->order[r].index];
-    }
-    for (int r = 0; r < segments->count; r++) {
-        int64_t from = segments->order[r].index * signals;
-        memcpy(model->means + r * signals, old_means + from, (size_t)signals * sizeof(double));
-        memcpy(model->weights + r * signals, old_weights + from, (size_t)signals * sizeof(double));
     }
     fit->result->means = means;
     fit->result->segments = model->segments = segments->count;
@@ -115,7 +124,8 @@ static bool find_markers(cof_fit *fit)
             sum += totals.sums[r * data->stride + i];
         for (int64_t r = 0; r < segments; r++) {
             double inside = totals.sums[r * data->stride + i];
-            profiles[i * segments + r] = modality->centre + modality->unit * inside / totals.sizes[r];
+            profiles[i * segments + r] =
+                modality->centre + modality->unit * inside / totals.sizes[r];
             effects[i * segments + r] =
                 effect_size(inside, totals.sizes[r], sum, squares[i], (double)data->rows);
         }

@@ -58,12 +58,18 @@ static void clear(double *values, int64_t count)
         memset(values, 0, (size_t)count * sizeof *values);
 }
 
+void cof_field_size(cof_field *field, int segments)
+{
+    field->segments = field->sweep.costs.segments = segments;
+    field->sweep.costs.width = padded(field, segments);
+}
+
 void cof_field_reset(cof_field *field, int segments, const int32_t *labels)
 {
     const cof_space *space = field->space;
     cof_sweep *sweep = &field->sweep;
-    field->segments = sweep->costs.segments = segments;
-    int64_t width = sweep->costs.width = padded(field, segments);
+    cof_field_size(field, segments);
+    int64_t width = sweep->costs.width;
     clear(field->overlap, segments * segments);
     clear(field->signal_sums, segments * sweep->costs.signal_count);
 #pragma omp parallel for num_threads(field->job->threads) if (space->blocks > 2)
@@ -81,6 +87,20 @@ void cof_field_assign(cof_field *field, const int32_t *labels)
     field->sweep.given = labels;
     field->sweep.only_stirred = false;
     cof_field_sweep(field, COF_CHOOSE_GIVEN);
+}
+
+void cof_field_drop_last(cof_field *field, const int32_t *labels)
+{
+    int fewer = field->segments - 1;
+    if (padded(field, fewer) < field->sweep.costs.width) {
+        cof_field_reset(field, fewer, labels);
+        return;
+    }
+    cof_field_assign(field, labels);
+    for (int r = 0; r < fewer; r++)
+        for (int s = 0; s < fewer; s++)
+            field->overlap[r * fewer + s] = field->overlap[r * field->segments + s];
+    cof_field_size(field, fewer);
 }
 
 void cof_field_set_means(cof_field *field, const double *means, const double *weighted,
@@ -161,7 +181,7 @@ void cof_field_confidence(const cof_field *field, float *confidence)
     const cof_space *space = field->space;
     cof_sweep settings = field->sweep;
     settings.costs.only_borders = false;
- settings.temperature = COF_NATURAL_TEMPERATURE;
+    settings.temperature = COF_NATURAL_TEMPERATURE;
     settings.costs.smoothing = fmin(settings.costs.smoothing, most_smoothing_for_confidence);
 #pragma omp parallel for num_threads(field->job->threads) schedule(dynamic)
     for (int block = 0; block < space->blocks; block++)

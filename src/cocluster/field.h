@@ -26,11 +26,17 @@ typedef struct cof_field {
 void cof_field_new(cof_field *field, const cof_space *space, const cof_skinny *signals,
                    int most_segments, bool keep_signal_sums, cof_pool *pool, cof_job *job);
 
+/** Set the number of segments, which is enough for cof_field_label(). */
+void cof_field_size(cof_field *field, int segments);
+
 /** Start afresh from `labels`, which is not the field's own array. */
 void cof_field_reset(cof_field *field, int segments, const int32_t *labels);
 
 /** Move to `labels` at the cost of the pixels that differ. */
 void cof_field_assign(cof_field *field, const int32_t *labels);
+
+/** The same, for labels that leave the last segment empty, which is then removed. */
+void cof_field_drop_last(cof_field *field, const int32_t *labels);
 
 /** Set the costs for a segment's mean signals being `means` (segments x signal_count).
  *  `weighted` is those means times the signals' inverse noise covariance. With `whitened`, the

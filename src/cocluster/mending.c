@@ -3,7 +3,14 @@
 #include "base/numbers.h"
 #include "base/order.h"
 
+#include "matrix/lapack.h"
+
 #include <math.h>
+#include <omp.h>
+#include <string.h>
+
+/* Keeps a direction that lay mostly in absent features from amplifying noise. */
+static const double absent_ridge = 0.03;
 
 /* A pixel keeps up to this multiple of the usual squared distance to its most alike neighbour. */
 static const double roughness_limit = 2;
@@ -69,13 +76,80 @@ bool cof_fill_from_segments(cof_image *image, const int32_t *labels, int segment
     return true;
 }
 
+static bool is_absent(const cof_image *image, int feature)
+{
+    for (int64_t pixel = 0; pixel < image->data.rows; pixel++)
+        if (!is_gap(image, pixel * image->data.stride + feature))
+            return false;
+    return true;
+}
+
+/* With V the directions and o the present features, signals = (Vo'Vo)^-1 Vo'x fit those best.
+ * `solved` gets (Vo'Vo)^-1 times each absent feature's row of V. */
+static bool solve_absent(const cof_skinny *directions, const bool *absent, double *solved,
+                         double *gram)
+{
+    int count = directions->width;
+    for (int64_t feature = 0; feature < directions->rows; feature++) {
+        const float *row = cof_skinny_row(directions, feature);
+        for (int i = 0; i < count; i++) {
+            solved[feature * count + i] = row[i];
+            gram[i * count + i] += absent_ridge * row[i] * row[i] + 1e-30;
+            for (int k = 0; k < count && !absent[feature]; k++)
+                gram[i * count + k] += (double)row[i] * row[k];
+        }
+    }
+    if (!cof_cholesky(count, gram))
+        return false;
+    cof_cholesky_solve(count, gram, directions->rows, solved);
+    return true;
+}
+
+bool cof_fill_absent(cof_image *image, const cof_skinny *directions, cof_job *job)
+{
+    if (!image->gaps)
+        return true;
+    cof_pool pool = {0};
+    int features = image->data.width, count = directions->width, absent_count = 0;
+    bool *absent = COF_NEW(&pool, bool, features);
+    double *solved = COF_NEW(&pool, double, ((int64_t)features * count));
+    double *gram = COF_NEW(&pool, double, (count * count));
+    double *signals = COF_NEW(&pool, double, (job->threads * (int64_t)directions->stride));
+    bool ok = !pool.failed;
+    for (int number = 0; ok && number < image->preparation.modality_count; number++) {
+        const cof_modality *of = image->preparation.modalities + number;
+        for (int i = of->first; cof_modality_is_standard(of) && i < of->first + of->features; i++)
+            absent_count += absent[i] = is_absent(image, i);
+    }
+    int64_t pixels =
+        absent_count > 0 && solve_absent(directions, absent, solved, gram) ? image->data.rows : 0;
+    const cof_row_kernels *kernels = COF_KERNELS(cof_row_kernels, job);
+#pragma omp parallel for num_threads(job->threads)
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        float *row = cof_skinny_row(&image->data, pixel);
+        double *own = signals + omp_get_thread_num() * directions->stride;
+        memset(own, 0, (size_t)directions->stride * sizeof *own);
+        for (int i = 0; i < features; i++)
+            if (!absent[i])
+                kernels->add(cof_skinny_row(directions, i), directions->stride, row[i], own);
+        for (int64_t i = 0; i < features; i++) {
+            double value = 0;
+            for (int k = 0; absent[i] && k < count; k++)
+                value += solved[i * count + k] * own[k];
+            row[i] = absent[i] ? (float)value : row[i];
+        }
+    }
+    cof_pool_free(&pool);
+    return ok;
+}
+
 bool cof_centre_sections(cof_image *image, cof_job *job)
 {
     const int32_t *starts = image->layout.section_starts;
     for (int section = 0; section < image->layout.section_count; section++) {
         cof_skinny part =
             cof_skinny_part(&image->data, starts[section], starts[section + 1] - starts[section]);
-        if (!cof_rows_centre(&part, job))
+        if (!cof_rows_centre(&part, NULL, job))
             return false;
     }
     return true;

@@ -10,6 +10,10 @@ bool cof_fill_from_neighbours(cof_image *image, cof_pool *pool, cof_job *job);
 /** Give each missing entry the mean of its feature's observed entries in its segment. */
 bool cof_fill_from_segments(cof_image *image, const int32_t *labels, int segments);
 
+/** Predict the standardized features that were not measured at all from the others, as far as the
+ *  `directions` (features x signals, orthogonal) link them. */
+bool cof_fill_absent(cof_image *image, const cof_skinny *directions, cof_job *job);
+
 /** Subtract from each feature its mean in each section. */
 bool cof_centre_sections(cof_image *image, cof_job *job);
 

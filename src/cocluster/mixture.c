@@ -58,6 +58,28 @@ void cof_mixture_start(cof_mixture *mixture, int segments, const int32_t *labels
     cof_mixture_refit(mixture);
 }
 
+void cof_mixture_fix(cof_mixture *mixture, int segments, const double *means, const double *weights,
+                     const int32_t *labels)
+{
+    size_t bytes = (size_t)segments * mixture->signals->weighted.width * sizeof(double);
+    mixture->is_fixed = true;
+    memcpy(mixture->means, means, bytes);
+    memcpy(mixture->weights, weights, bytes);
+    memset(mixture->open, true, (size_t)segments);
+    if (!labels) {
+        cof_field_size(&mixture->field, segments);
+        cof_mixture_refit(mixture);
+        cof_field_label(&mixture->field, &mixture->signals->weighted, mixture->relabelled);
+    }
+    cof_mixture_start(mixture, segments, labels ? labels : mixture->relabelled);
+}
+
+void cof_mixture_release(cof_mixture *mixture)
+{
+    mixture->is_fixed = false;
+    cof_mixture_refit(mixture);
+}
+
 void cof_mixture_refit(cof_mixture *mixture)
 {
     cof_field *field = &mixture->field;
@@ -102,7 +124,11 @@ void cof_mixture_anneal(cof_mixture *mixture, int sweeps)
         cof_field_sweep(&mixture->field, COF_CHOOSE_SHARE);
         cof_mixture_refit(mixture);
     }
-    cof_mixture_settle(mixture, 1);
+    sweep->settles = true;
+    sweep->only_stirred = sweeps > 0;
+    cof_field_sweep(&mixture->field, COF_CHOOSE_LEAST);
+    sweep->settles = false;
+    cof_mixture_refit(mixture);
 }
 
 int cof_mixture_settle(cof_mixture *mixture, int sweeps)
@@ -189,7 +215,8 @@ void cof_mixture_merge(cof_mixture *mixture)
         }
     for (int32_t pixel = 0; pixel < field->space->pixels; pixel++) {
         int32_t label = field->labels[pixel];
-        mixture->relabelled[pixel] = label == gone ? kept : label - (label > gone);
+        mixture->relabelled[pixel] = label == gone ? kept : label == segments - 1 ? gone : label;
     }
-    cof_mixture_start(mixture, segments - 1, mixture->relabelled);
+    cof_field_drop_last(field, mixture->relabelled);
+    cof_mixture_refit(mixture);
 }

@@ -40,6 +40,14 @@ void cof_mixture_new(cof_mixture *mixture, const cof_signals *signals, int most_
 /** Begin from these labels, which are not the field's own array. */
 void cof_mixture_start(cof_mixture *mixture, int segments, const int32_t *labels);
 
+/** Begin with m and C^-1 m as given, which are copied and then stay. Without `labels`, each pixel
+ *  takes its nearest segment; the signals must then be those of independent pixels. */
+void cof_mixture_fix(cof_mixture *mixture, int segments, const double *means, const double *weights,
+                     const int32_t *labels);
+
+/** Let m and C follow the labels again. */
+void cof_mixture_release(cof_mixture *mixture);
+
 /** Solve for m and C, and price the pixels by them. */
 void cof_mixture_refit(cof_mixture *mixture);
 

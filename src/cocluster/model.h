@@ -4,14 +4,24 @@
 
 #include "cocluster/image.h"
 
-/** A pixel's signals are weighted sums of its features, one per module as a rule. */
+/** What turns a pixel into the signals that the search for segments works on. */
+typedef struct cof_lens {
+    cof_skinny directions; /**< features x signals; of width 0 for the published methods */
+    double *centre;
+    bool is_set;             /**< until then, the first image that passes gives the centre */
+    double *means, *weights; /**< segments x signals, of the blended signals */
+} cof_lens;
+
+/** New pixels are labelled through the lens, and the modules' signals then move the borders. Those
+ * signals are weighted sums of its features, one per module as a rule. */
 struct cof_segment_model {
     cof_preparation preparation;
+    cof_lens lens;
     int features, signals, segments;
     int32_t *signal_of; /**< per feature; -1 for none */
     double *feature_weights;
     double *means, *weights; /**< segments x signals, as cof_field_set_means() takes them */
-    bool uses_covariance;
+
     cof_covariance covariance;
     int neighbours;
     double smoothing;

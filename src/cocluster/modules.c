@@ -21,7 +21,7 @@ enum {
 };
 
 /* Profiles that differ by this share of their variance are one module, however exactly measured. */
-static const double tolerated_share = 0.15;
+static const double tolerated_share = 0.05;
 
 static const cof_modality *modality_at(const cof_modules *modules, int number)
 {

@@ -96,7 +96,7 @@ cof_status cof_find_directions(const cof_image *image, int count, cof_skinny *di
     bool ok = !scratch.failed;
     if (ok)
         cof_rows_blend(data, &image->graph, INFINITY, &of.averaged, job);
-    ok = ok && cof_rows_centre(&of.averaged, job) &&
+    ok = ok && cof_rows_centre(&of.averaged, NULL, job) &&
          cof_rows_products(&of.averaged, &of.averaged, of.smooth_squares, job);
     cof_status status = ok ? COF_OK : COF_FAIL_MEMORY(error);
     if (status == COF_OK && data->width > ALWAYS_USED) {
@@ -135,11 +135,10 @@ static double usual_distance(const cof_skinny *signals, const cof_stencils *grap
     return cof_median(distances, count);
 }
 
-cof_status cof_neighbourhoods_new(cof_neighbourhoods *made, const cof_image *image,
-                                  const cof_skinny *directions, double smoothing, cof_pool *pool,
-                                  cof_job *job, cof_error *error)
+cof_status cof_neighbourhoods_new(cof_neighbourhoods *made, const cof_image *image, cof_lens *lens,
+                                  double smoothing, cof_pool *pool, cof_job *job, cof_error *error)
 {
-    const cof_skinny *table = &image->data;
+    const cof_skinny *table = &image->data, *directions = &lens->directions;
     made->own = cof_skinny_new(pool, table->rows, directions->width);
     made->blended =
         smoothing > 0 ? cof_skinny_new(pool, table->rows, directions->width) : made->own;
@@ -152,8 +151,11 @@ cof_status cof_neighbourhoods_new(cof_neighbourhoods *made, const cof_image *ima
         status = cof_data_multiply(&data, directions, job, &made->own, error);
     if (status != COF_OK)
         return status;
-    if (!cof_rows_centre(&made->own, job))
+    if (lens->is_set)
+        cof_rows_subtract(&made->own, lens->centre, job);
+    else if (!cof_rows_centre(&made->own, lens->centre, job))
         return COF_FAIL_MEMORY(error);
+    lens->is_set = true;
     if (smoothing > 0) {
         double limit =
             edge_distance * fmin(smoothing, 1) * usual_distance(&made->own, &image->graph, job);

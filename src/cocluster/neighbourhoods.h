@@ -5,8 +5,8 @@
 #ifndef COF_COCLUSTER_NEIGHBOURHOODS_H
 #define COF_COCLUSTER_NEIGHBOURHOODS_H
 
-#include "cocluster/image.h"
 #include "cocluster/mixture.h"
+#include "cocluster/model.h"
 #include "cocluster/noise.h"
 
 /** Up to `count` directions per modality, as a features x signals matrix. `used` gets the number of
@@ -22,9 +22,8 @@ typedef struct cof_neighbourhoods {
     cof_signals signals; /**< the blended ones, taken as independent between pixels */
 } cof_neighbourhoods;
 
-cof_status cof_neighbourhoods_new(cof_neighbourhoods *made, const cof_image *image,
-                                  const cof_skinny *directions, double smoothing, cof_pool *pool,
-                                  cof_job *job, cof_error *error);
+cof_status cof_neighbourhoods_new(cof_neighbourhoods *made, const cof_image *image, cof_lens *lens,
+                                  double smoothing, cof_pool *pool, cof_job *job, cof_error *error);
 
 /** The pixels' own signals under a covariance. `noise` may have served other data, but has no Z
  * yet. */

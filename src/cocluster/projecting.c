@@ -2,13 +2,15 @@
 #include "base/error.h"
 #include "cocluster/fit.h"
 #include "cocluster/mask.h"
-#include "cocluster/mixture.h"
+#include "cocluster/mending.h"
+#include "cocluster/neighbourhoods.h"
 #include "cocluster/profiles.h"
 
 #include <string.h>
 
 enum {
-    ANNEALING_SWEEPS = 24,
+    SEARCHING_SWEEPS = 16,
+    BORDER_SWEEPS = 6,
     SETTLING_SWEEPS = 100
 };
 
@@ -22,40 +24,43 @@ typedef struct projection {
     cof_pool pool;
 } projection;
 
-/* Without `covariance` the labels are found afresh; with it they are improved. */
-static cof_status label_pixels(projection *state, const cof_covariance *covariance, cof_job *job,
-                               cof_error *error)
+/* Without `begun` the labels are found afresh; with it only their borders move. */
+static cof_status label_pixels(projection *state, const cof_signals *signals, const double *means,
+                               const double *weights, bool begun, cof_job *job, cof_error *error)
 {
-    const cof_segment_model *model = state->model;
-    cof_status status = cof_noise_set(&state->noise, covariance, job, error);
-    if (status != COF_OK)
-        return status;
+    int segments = state->model->segments;
     cof_pool pool = {0};
-    cof_signals signals = {&state->noise.space, state->noise.weighted, NULL, model->smoothing};
     cof_mixture mixture;
-    cof_mixture_new(&mixture, &signals, model->segments, &pool, job);
+    cof_mixture_new(&mixture, signals, segments, &pool, job);
     if (pool.failed) {
         cof_pool_free(&pool);
         return COF_FAIL_MEMORY(error);
     }
-    mixture.is_fixed = true;
-    mixture.means = model->means;
-    mixture.weights = model->weights;
-    memset(mixture.open, true, (size_t)model->segments);
-    cof_mixture_start(&mixture, model->segments, state->labels);
-    if (!covariance) {
-        cof_field_label(&mixture.field, &state->sums.sums, state->labels);
-        cof_field_assign(&mixture.field, state->labels);
-    }
-    if (model->smoothing > 0)
-        cof_mixture_anneal(&mixture, covariance ? ANNEALING_SWEEPS / 4 : ANNEALING_SWEEPS);
-    mixture.field.sweep.costs.only_borders = true;
+    cof_mixture_fix(&mixture, segments, means, weights, begun ? state->labels : NULL);
+    mixture.field.sweep.costs.only_borders = begun;
+    if (signals->smoothing > 0)
+        cof_mixture_anneal(&mixture, begun ? BORDER_SWEEPS : SEARCHING_SWEEPS);
     cof_mixture_settle(&mixture, SETTLING_SWEEPS);
     cof_field_confidence(&mixture.field, state->confidence);
     memcpy(state->labels, mixture.field.labels,
            (size_t)state->image.layout.count * sizeof(int32_t));
     cof_pool_free(&pool);
     return cof_job_status(job, error);
+}
+
+static cof_status label_through_lens(projection *state, cof_job *job, cof_error *error)
+{
+    cof_lens lens = state->model->lens;
+    cof_pool pool = {0};
+    cof_neighbourhoods signals;
+    cof_status status = cof_fill_absent(&state->image, &lens.directions, job)
+                            ? cof_neighbourhoods_new(&signals, &state->image, &lens,
+                                                     state->model->smoothing, &pool, job, error)
+                            : COF_FAIL_MEMORY(error);
+    if (status == COF_OK)
+        status = label_pixels(state, &signals.signals, lens.means, lens.weights, false, job, error);
+    cof_pool_free(&pool);
+    return status;
 }
 
 static cof_status project_image(projection *state, cof_job *job, cof_error *error)
@@ -67,15 +72,20 @@ static cof_status project_image(projection *state, cof_job *job, cof_error *erro
     state->confidence = COF_NEW(&state->pool, float, image->layout.count);
     if (state->pool.failed)
         return COF_FAIL_MEMORY(error);
+    bool has_lens = model->lens.directions.width > 0;
+    cof_status status = has_lens ? label_through_lens(state, job, error) : COF_OK;
+    if (status != COF_OK)
+        return status;
     cof_module_sums_update(&state->sums, model->signal_of, model->feature_weights, job);
     state->noise = (cof_noise){.layout = &image->layout,
                                .graph = &image->graph,
                                .data = &state->sums.sums,
                                .neighbours = model->neighbours};
-    cof_status status = label_pixels(state, NULL, job, error);
-    if (status == COF_OK && model->uses_covariance)
-        status = label_pixels(state, &model->covariance, job, error);
-    return status;
+    status = cof_noise_set(&state->noise, has_lens ? &model->covariance : NULL, job, error);
+    cof_signals signals = {&state->noise.space, state->noise.weighted, NULL, model->smoothing};
+    return status == COF_OK
+               ? label_pixels(state, &signals, model->means, model->weights, has_lens, job, error)
+               : status;
 }
 
 cof_status cof_cocluster_project(const cof_segment_model *model, const cof_matrix *data,

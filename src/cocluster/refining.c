@@ -226,7 +226,7 @@ static bool keep_model(const refiner *state)
     cof_segment_model *model = fit->model;
     model->signals = fit->modules;
     model->segments = fit->segments;
-    model->uses_covariance = true;
+
     model->covariance = fit->result->options.covariance = state->noise.covariance;
     model->neighbours = state->noise.neighbours;
     model->smoothing = state->signals.smoothing;

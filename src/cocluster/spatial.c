@@ -23,7 +23,7 @@ enum {
 typedef struct searcher {
     cof_fit *fit;
     cof_image sample;
-    cof_skinny directions;
+    cof_lens *lens;
     cof_neighbourhoods signals;
     int32_t *labels; /* of the sample */
     cof_pool pool;
@@ -103,11 +103,14 @@ static cof_status search_sample(searcher *state, cof_error *error)
     const cof_cocluster_options *options = &fit->result->options;
     int directions = COF_MAX(FEWEST_DIRECTIONS, COF_MIN(options->segments, MOST_DIRECTIONS)), used;
     state->labels = COF_NEW(&state->pool, int32_t, state->sample.layout.count);
-    cof_status status = cof_find_directions(&state->sample, directions, &state->directions, &used,
-                                            &state->pool, fit->job, error);
+    cof_lens *lens = state->lens;
+    cof_status status = cof_find_directions(&state->sample, directions, &lens->directions, &used,
+                                            fit->kept, fit->job, error);
+    if (status == COF_OK && !(lens->centre = COF_NEW(fit->kept, double, lens->directions.width)))
+        return COF_FAIL_MEMORY(error);
     if (status == COF_OK)
-        status = cof_neighbourhoods_new(&state->signals, &state->sample, &state->directions,
-                                        options->smoothing, &state->pool, fit->job, error);
+        status = cof_neighbourhoods_new(&state->signals, &state->sample, lens, options->smoothing,
+                                        &state->pool, fit->job, error);
     if (status == COF_OK && options->segments == COF_AUTO)
         status = cof_count_segments(fit, &state->sample, &state->signals, used, error);
     fit->segments = options->segments;
@@ -116,38 +119,42 @@ static cof_status search_sample(searcher *state, cof_error *error)
     return status == COF_OK && fit->segments > 1 ? search_edges(state, error) : status;
 }
 
+static cof_status keep_segment_means(searcher *state, cof_error *error)
+{
+    cof_fit *fit = state->fit;
+    cof_mixture mixture;
+    cof_mixture_new(&mixture, &state->signals.signals, fit->segments, &state->pool, fit->job);
+    if (state->pool.failed)
+        return COF_FAIL_MEMORY(error);
+    cof_mixture_start(&mixture, fit->segments, state->labels);
+    int64_t size = (int64_t)fit->segments * state->lens->directions.width;
+    state->lens->means = cof_pool_copy(fit->kept, mixture.means, size, sizeof(double));
+    state->lens->weights = cof_pool_copy(fit->kept, mixture.weights, size, sizeof(double));
+    return fit->kept->failed ? COF_FAIL_MEMORY(error) : COF_OK;
+}
+
 /* Label the whole image by the patches' segments, and let the borders settle. */
 static cof_status spread_labels(searcher *state, cof_error *error)
 {
     cof_fit *fit = state->fit;
     const cof_layout *patches = &state->sample.layout;
     cof_neighbourhoods signals;
+    cof_mixture whole;
     cof_status status =
-        cof_neighbourhoods_new(&signals, &fit->image, &state->directions,
-                               fit->result->options.smoothing, &state->pool, fit->job, error);
+        cof_neighbourhoods_new(&signals, &fit->image, state->lens, fit->result->options.smoothing,
+                               &state->pool, fit->job, error);
     if (status != COF_OK)
         return status;
-    /* The patches' rows are taken again, since the whole image has other neighbours and another
-     * mean. */
-    for (int32_t pixel = 0; pixel < patches->count; pixel++)
-        memcpy(cof_skinny_row(&state->signals.blended, pixel),
-               cof_skinny_row(&signals.blended, patches->rows[pixel]),
-               (size_t)signals.blended.stride * sizeof(float));
-    cof_mixture learnt, whole;
-    cof_mixture_new(&learnt, &state->signals.signals, fit->segments, &state->pool, fit->job);
     cof_mixture_new(&whole, &signals.signals, fit->segments, &state->pool, fit->job);
-    status = state->pool.failed
-                 ? COF_FAIL_MEMORY(error)
-                 : cof_signals_measure(&state->signals.signals, &state->signals.blended, NULL,
-                                       &state->pool, fit->job, error);
-    if (status != COF_OK)
-        return status;
-    cof_mixture_start(&learnt, fit->segments, state->labels);
-    cof_field_label(&learnt.field, &signals.blended, fit->segment_of);
+    if (state->pool.failed)
+        return COF_FAIL_MEMORY(error);
+    cof_mixture_fix(&whole, fit->segments, state->lens->means, state->lens->weights, NULL);
+    memcpy(fit->segment_of, whole.field.labels, (size_t)fit->image.data.rows * sizeof(int32_t));
     for (int32_t pixel = 0; pixel < patches->count; pixel++)
         fit->segment_of[patches->rows[pixel]] = state->labels[pixel];
-    cof_mixture_start(&whole, fit->segments, fit->segment_of);
+    cof_field_assign(&whole.field, fit->segment_of);
     cof_mixture_anneal(&whole, SPREADING_SWEEPS);
+    cof_mixture_release(&whole);
     cof_mixture_restore(&whole, fit->segment_of, fit->segments);
     memcpy(fit->segment_of, whole.field.labels, (size_t)fit->image.data.rows * sizeof(int32_t));
     return COF_OK;
@@ -155,11 +162,13 @@ static cof_status spread_labels(searcher *state, cof_error *error)
 
 cof_status cof_fit_spatial(cof_fit *fit, cof_error *error)
 {
-    searcher state = {.fit = fit, .sample = fit->image};
+    searcher state = {.fit = fit, .sample = fit->image, .lens = &fit->model->lens};
     bool in_patches = fit->image.data.rows > SEARCHED_WHOLE;
     cof_status status = in_patches ? take_patches(&state, error) : COF_OK;
     if (status == COF_OK)
         status = search_sample(&state, error);
+    if (status == COF_OK)
+        status = keep_segment_means(&state, error);
     if (status == COF_OK && in_patches)
         status = spread_labels(&state, error);
     else if (status == COF_OK)

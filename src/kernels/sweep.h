@@ -37,7 +37,7 @@ typedef struct cof_costs {
     double *pull_costs, *own_costs; /**< used when `with_pull` */
     bool with_pull;
     double smoothing;
- bool only_borders; /**< with smoothing: a pixel may join only a segment that it touches */
+    bool only_borders; /**< with smoothing: a pixel may join only a segment that it touches */
 } cof_costs;
 
 typedef struct cof_sweep {
@@ -53,6 +53,7 @@ typedef struct cof_sweep {
     /** NULL, or a flag per pixel that is set when a neighbour's shares change. */
     uint8_t *stirred;
     bool only_stirred;
+    bool settles; /**< with `only_stirred`: visit the pixels whose shares are split too */
 } cof_sweep;
 
 /** What a sweep changed, added up over its pixels. */

@@ -76,7 +76,7 @@ cof_status cof_cocluster_files(const cof_study_files *files, cof_cocluster_optio
     if (status == COF_OK)
         status = cof_result_start(&result, "cocluster",
                                   COF_FILES(COF_SEGMENTS_FILE, COF_MODULE_FILES, COF_VIEWS_FILE,
-                                            COF_MODEL_FEATURES_FILE, COF_MODEL_SIGNALS_FILE),
+                                            COF_MODEL_FEATURES_FILE, COF_MODEL_SEGMENTS_FILE),
                                   output, run, error);
     if (status == COF_OK)
         status = cof_study_read(&study, files, NULL, 0, &result, error);

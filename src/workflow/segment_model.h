@@ -6,7 +6,7 @@
 #include "workflow/saved_views.h"
 
 #define COF_MODEL_FEATURES_FILE "model-features.csv"
-#define COF_MODEL_SIGNALS_FILE "model-signals.csv"
+#define COF_MODEL_SEGMENTS_FILE "model-segments.csv"
 
 /** `views` bring each modality's name and features, and get its recipe. */
 void cof_result_segment_model(cof_result *result, const cof_segment_model *model,

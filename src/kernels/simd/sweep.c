@@ -119,7 +119,8 @@ COF_INLINE void all_costs(const cof_sweep *sweep, int32_t pixel, doubles *costs,
     for (int v = 0; v < vectors; v++)
         costs[v] += pulled[v] - of->smoothing * linked[v];
     for (int v = 0; of->only_borders && of->smoothing > 0 && v < vectors; v++) {
-        longs allowed = (longs)(linked[v] > least_touch) | (longs)(lane_numbers(v) == (double)sweep->labels[pixel]);
+        longs allowed = (longs)(linked[v] > least_touch) |
+                        (longs)(lane_numbers(v) == (double)sweep->labels[pixel]);
         costs[v] = select_doubles(allowed, costs[v], splat(COF_CLOSED));
     }
 }
@@ -250,12 +251,19 @@ COF_INLINE void visit(const cof_sweep *sweep, int32_t pixel, cof_changes *change
     pass_on(sweep, pixel, change, changes, vectors);
 }
 
+COF_INLINE bool must_settle(const cof_sweep *sweep, int64_t pixel, const int vectors)
+{
+    return sweep->settles &&
+           sweep->shares[pixel * vectors * DOUBLE_LANES + sweep->labels[pixel]] != 1;
+}
+
 COF_INLINE void sweep_pixels(const cof_sweep *sweep, const int32_t *pixels, int32_t count,
                              cof_changes *changes, const int vectors)
 {
     for (int32_t i = 0; i < count; i++) {
         if (sweep->stirred) {
-            if (sweep->only_stirred && !sweep->stirred[pixels[i]])
+            if (sweep->only_stirred && !sweep->stirred[pixels[i]] &&
+                !must_settle(sweep, pixels[i], vectors))
                 continue;
             sweep->stirred[pixels[i]] = false;
         }
