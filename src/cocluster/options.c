@@ -107,12 +107,12 @@ cof_status cof_cocluster_options_resolve(cof_cocluster_options *options, const c
     bool is_trifase = options->method == COF_METHOD_TRIFASE;
     if (options->starts == COF_AUTO)
         options->starts = usual_starts(options->method, image->data.rows);
+    /* The means of a small image rest on few borders, where the approximation is at its worst. */
+    bool is_small = image->data.rows <= EXACT_BY_DEFAULT;
     if (options->neighbours == COF_AUTO)
-        options->neighbours = cof_usual_neighbours(&image->layout);
+        options->neighbours = cof_usual_neighbours(&image->layout) * (is_small ? 2 : 1);
     if (options->precision == COF_PRECISION_AUTO)
-        options->precision = is_trifase && image->data.rows <= EXACT_BY_DEFAULT
-                                 ? COF_PRECISION_EXACT
-                                 : COF_PRECISION_SPARSE;
+        options->precision = is_trifase && is_small ? COF_PRECISION_EXACT : COF_PRECISION_SPARSE;
     if (is_trifase && options->covariance.nugget < 0)
         options->covariance.nugget = 0;
     if (!is_trifase) {

@@ -15,7 +15,9 @@
 enum {
     SEARCHED_WHOLE = 60000,
     SEARCHED_IN_PATCHES = 40000,
+    FEATURES_PER_DIRECTION = 16,
     FEWEST_DIRECTIONS = 16,
+    USUAL_MOST_DIRECTIONS = 32,
     MOST_DIRECTIONS = 48,
     SPREADING_SWEEPS = 8
 };
@@ -97,11 +99,19 @@ static cof_status search_edges(searcher *state, cof_error *error)
     return status;
 }
 
+/* More features lift more directions above the noise, and many segments need many. */
+static int count_directions(const cof_image *image, int segments)
+{
+    int features = image->data.width / image->preparation.modality_count;
+    int count = COF_MIN(features / FEATURES_PER_DIRECTION, USUAL_MOST_DIRECTIONS);
+    return COF_MAX(COF_MAX(count, FEWEST_DIRECTIONS), COF_MIN(segments, MOST_DIRECTIONS));
+}
+
 static cof_status search_sample(searcher *state, cof_error *error)
 {
     cof_fit *fit = state->fit;
     const cof_cocluster_options *options = &fit->result->options;
-    int directions = COF_MAX(FEWEST_DIRECTIONS, COF_MIN(options->segments, MOST_DIRECTIONS)), used;
+    int directions = count_directions(&state->sample, options->segments), used;
     state->labels = COF_NEW(&state->pool, int32_t, state->sample.layout.count);
     cof_lens *lens = state->lens;
     cof_status status = cof_find_directions(&state->sample, directions, &lens->directions, &used,
