@@ -13,8 +13,10 @@ BUILD_PACKAGES = $(filter-out $(call lists,test bench fuzz),$(wildcard scripts/p
 cpu_has = $(shell grep -qsw $(1) /proc/cpuinfo && echo $(2))
 KERNELS ?= baseline $(call cpu_has,avx2,avx2) $(call cpu_has,avx512vl,avx512)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' bench/*.py)))
+FORMATS ?= $(notdir $(wildcard tests/fuzz/seeds/*))
+FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test lint format test-c test-sanitizers test-cli bench study install clean \
+.PHONY: all demo test lint format test-c test-sanitizers test-cli bench fuzz study install clean \
 	build-tools test-tools checked
 .NOTPARALLEL:
 
@@ -58,6 +60,14 @@ bench: checked
 	@scripts/install-packages.sh $(call lists,bench)
 	@scripts/install-python.sh $(VENV) $(wildcard bench/requirements*.txt)
 	@for name in $(filter-out study,$(BENCHMARKS)); do $(VENV)/bin/python bench/$$name.py || exit; done
+
+fuzz: build-tools
+	@scripts/install-packages.sh $(call lists,fuzz)
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	@cmake --build build/fuzz --target $(FORMATS:%=fuzz_%)
+	@for format in $(FORMATS); do mkdir -p build/fuzz/$$format && build/fuzz/fuzz_$$format \
+		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ -timeout=20 \
+		-malloc_limit_mb=1000 build/fuzz/$$format tests/fuzz/seeds/$$format || exit; done
 
 study: checked
 	$(VENV)/bin/python bench/study.py $(STUDY)

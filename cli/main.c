@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,8 @@ static int run_command(int argc, char **argv)
 int main(int argc, char **argv)
 {
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    /* Its clean-up at exit has nothing to do here, and complains after a damaged file. */
+    H5dont_atexit();
     const char *first = argc > 1 ? argv[1] : "";
     if (strcmp(first, "--version") == 0) {
         printf("cofactor %s\n", cof_version());

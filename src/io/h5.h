@@ -20,6 +20,7 @@ typedef struct cof_h5 {
     cof_strings *strings; /**< takes the text and the arrays that are read */
     cof_binary bytes;
     cof_pool scratch;
+    struct cof_h5_collection *heap; /**< the parts that have been loaded */
     hid_t *handles, link_rules;
     int64_t handle_count;
     H5E_auto2_t printer;

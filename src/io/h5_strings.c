@@ -1,6 +1,7 @@
 #include "io/h5_values.h"
 
 #include "base/error.h"
+#include "io/h5_heap.h"
 
 #include <string.h>
 
@@ -17,16 +18,11 @@ static const char *copy_text(cof_h5 *file, hid_t object, const char *text, size_
 
 static void read_variable(cof_h5 *file, const cof_h5_array *array, const char **items)
 {
-    hid_t type = cof_h5_keep(file, array->object, H5Tcopy(H5T_C_S1));
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5Tget_cset(array->type));
-    if (!cof_h5_read(file, array, type, items))
-        return;
-    for (int64_t i = 0; i < array->rows; i++) {
-        char *text = (char *)items[i];
-        items[i] = text ? copy_text(file, array->object, text, strlen(text)) : "";
-        H5free_memory(text);
-    }
+    const cof_h5_span *spans = cof_h5_heap_strings(file, array);
+    for (int64_t i = 0; i < array->rows && spans; i++)
+        items[i] = copy_text(file, array->object, spans[i].start,
+                             strnlen(spans[i].start, spans[i].length));
+    cof_pool_release(file->strings->pool, spans);
 }
 
 /* A string that fills its width has no terminator. */

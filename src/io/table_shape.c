@@ -11,6 +11,7 @@ enum {
     MOST_SAMPLED = 100,
     FEWEST_SAMPLED = 24, /* however long they are */
     SAMPLE_BYTES = 1 << 16,
+    MOST_TITLES = 5,
     CONVINCING_RISE = 8 /* so many rising numbers are masses, not measurements */
 };
 
@@ -232,6 +233,11 @@ static int64_t find_top(const head_survey *survey, int64_t width)
            has_names(survey, &survey->records[full]) &&
            has_names(survey, &survey->records[full + 1]))
         full++;
+    /* Labels are text too, so above them it shows only by a header with a known name. */
+    for (int64_t i = COF_MIN(survey->count - 2, MOST_TITLES);
+         survey->purpose == COF_READ_LABELS && widest <= 1 && i >= 0; i--)
+        if (cof_cell_is(cof_cell_at(&survey->records[i], survey->separator, 0), "label|labels"))
+            full = i;
     if (has_names(survey, &survey->records[full]))
         return full;
     for (int64_t i = 0; i < full; i++) {

@@ -85,6 +85,16 @@ def test_absurd_shapes(refusal, h5ad, tmp_path):
     assert "holds only 0 numbers" in refusal("a.npy")
 
 
+@pytest.mark.parametrize("place", [0, 5, 12, 14])
+def test_damaged_reference_to_a_string(refusal, h5ad, place):
+    with h5py.File(h5ad) as file:
+        start = file["obs/_index"].id.get_offset()
+    content = bytearray(h5ad.read_bytes())
+    content[start + place] ^= 0x7F
+    h5ad.write_bytes(content)
+    assert "/obs/_index has damaged text" in refusal(h5ad)
+
+
 def test_damaged_chunk(refusal, h5ad):
     replace(h5ad, "X", data=COUNTS, compression="gzip")
     with h5py.File(h5ad, "r+") as file:

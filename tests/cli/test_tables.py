@@ -133,6 +133,13 @@ def test_escaped_names_come_back(info):
     assert info("id,'=cmd,'a\ns,1,2\n")["first_features"] == ["=cmd", "'a"]
 
 
+def test_title_above_a_column_of_labels(cofactor, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y,a,b\n1,1,9,1\n2,1,8,1\n3,1,1,9\n4,1,1,8\n")
+    (tmp_path / "l.csv").write_text("Slide 4\nlabel\nin\nin\nout\nout\n")
+    cofactor("cocluster", "t.csv", "--method=kmeans", "--segments=2", "--modules=2", "-o", "fit")
+    assert json.loads(cofactor("score", "fit", "--labels", "l.csv", "--json").stdout)["ari"] == 1
+
+
 def test_separate_coordinates(info, tmp_path):
     (tmp_path / "c.csv").write_text("id,x,y,slide\nq,9,9,B\nb,5,6,B\na,1,2,A\n")
     facts = info("id,f\na,1\nb,2\n", "--coords", "c.csv", "--section-column", "slide")
