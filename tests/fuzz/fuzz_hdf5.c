@@ -237,6 +237,18 @@ static void write_file(const char *path, const object *items, int count)
     H5Fclose(file);
 }
 
+/* The heap of strings is the one structure that we parse ourselves. */
+static void damage_heap(const char *path, const uint8_t *changes, size_t count)
+{
+    static uint8_t bytes[1 << 20];
+    FILE *file = fopen(path, "rb");
+    size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
+    uint8_t *heap = file && fclose(file) == 0 ? memmem(bytes, size, "GCOL", 4) : NULL;
+    for (size_t i = 0; heap && i + 3 <= count; i += 3)
+        heap[(changes[i] + 256 * changes[i + 1]) % 1024] = changes[i + 2];
+    fuzz_file(basename(path), bytes, size);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const object *const files[FILES] = {current, older, oldest, multimodal, tenx};
@@ -248,10 +260,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int count = 1;
     while (items[count].path)
         count++;
-    for (size_t i = 3; i + 3 <= size; i += 3)
+    bool in_heap = data[0] >= 200;
+    for (size_t i = 3; i + 3 <= size && !in_heap; i += 3)
         change(&items[data[i] % count], data[i + 1] % 5, data[i + 2]);
     const char *path = fuzz_file("data.h5", NULL, 0);
     write_file(path, items, count);
+    if (in_heap)
+        damage_heap(path, data + 3, size - 3);
     size_t choices = data[1] + 256 * data[2];
     cof_read_options options;
     cof_read_options_init(&options);
