@@ -4,6 +4,8 @@
 #include "multiview/replay.h"
 #include "multiview/settle.h"
 
+#include <math.h>
+
 static cof_status check_views(const cof_integration *fit, const cof_views *views, cof_pool *pool,
                               cof_job *job, cof_error *error)
 {
@@ -64,6 +66,7 @@ static cof_status project(const cof_integration *fit, const cof_views *views, co
     for (const cof_view_fit *own = fit->views; own < fit->views + fit->view_count; own++)
         for (int64_t i = 0; i < own->parts * own->features * fit->rank; i++)
             prior.squares += own->loadings[i] * own->loadings[i];
+    prior.squares = round(prior.squares); /* each factor has 1 or 0 */
     arrange_loadings(fit, views, &parts, &loadings);
     cof_steps_load(steps, COF_ALL_PARTS, &loadings);
     cof_step_scores(steps, COF_EXACTLY, &prior, &scores);

@@ -234,8 +234,8 @@ double cof_step_scores(cof_steps *steps, int sweeps, const cof_prior *prior,
         &(tiling){steps, sweeps, {.values = *scores}, steps->targets, pose_scores, .prior = prior});
 }
 
-/* A feature gains made-up samples of average scores that hold its mean: as many as the rank, times
- * the share of its entries that is missing. */
+/* A feature gains made-up samples, with scores like the real ones, that hold its mean: as many as
+ * the rank, times the share of its entries that is missing. */
 static const float *pose_loadings(const tiling *work, int64_t first, const cof_skinny *targets,
                                   float *table)
 {

@@ -14,39 +14,18 @@ enum {
     MOST_LABEL_COLUMNS = 20
 };
 
-static bool names_labels(const char *name)
-{
-    return cof_is_one_of(name, (int64_t)strlen(name), "label|labels");
-}
-
-/* Classes that are numbers read as a view would, and the fit would then be told its answer. */
+/* The reader refuses a column of labels by its name; this goes by the file's. */
 static cof_status refuse_labels(const cof_dataset *dataset, cof_error *error)
 {
-    bool named = names_labels(dataset->name) || cof_ends_with(dataset->name, ".labels") ||
-                 cof_ends_with(dataset->name, "_labels");
-    if (named && dataset->matrix.columns <= MOST_LABEL_COLUMNS)
-        return COF_FAIL(error, COF_BAD_INPUT,
-                        "%s looks like a file of labels, not a view; leave it out, and give it to "
-                        "'cofactor score' afterwards",
-                        dataset->path);
-    for (int64_t j = 0; j < dataset->matrix.columns; j++)
-        if (names_labels(dataset->features[j]))
-            return COF_FAIL(error, COF_BAD_INPUT,
-                            "%s has a column '%s', which looks like known labels; leave the file "
-                            "out, or the column with --drop %s",
-                            dataset->path, dataset->features[j], dataset->features[j]);
-    return COF_OK;
-}
-
-/* A file that cannot be read as numbers may be the labels, caught by a wildcard. */
-static void suspect_labels(const char *path, cof_error *error)
-{
-    const char *slash = strrchr(path, '/');
-    if (error && strcasestr(slash ? slash : path, "label")) {
-        cof_error cause = *error;
-        cof_error_set(error, "%s; if this is a file of labels, leave it out: it is not a view",
-                      cause.message);
-    }
+    const char *name = dataset->name;
+    bool named = cof_is_one_of(name, (int64_t)strlen(name), "label|labels") ||
+                 cof_ends_with(name, ".labels") || cof_ends_with(name, "_labels");
+    if (!named || dataset->matrix.columns > MOST_LABEL_COLUMNS)
+        return COF_OK;
+    return COF_FAIL(error, COF_BAD_INPUT,
+                    "%s looks like a file of labels, not a view; leave it out, and give it to "
+                    "'cofactor score' afterwards",
+                    dataset->path);
 }
 
 static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_read_options options,
@@ -66,8 +45,6 @@ static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_r
         const char *path = inputs[set->file_count];
         cof_datasets **file = &set->files[set->file_count++];
         cof_status status = cof_read_views(path, &options, &result->run, file, error);
-        if (status == COF_BAD_INPUT)
-            suspect_labels(path, error);
         if (status != COF_OK)
             return status;
         if (set->views.count + (*file)->count > COF_MAX_VIEWS)
