@@ -14,6 +14,9 @@ typedef struct cof_view {
     cof_matrix matrix;
     const int64_t *samples; /**< each row's sample, from 0 and distinct; NULL: row i is sample i */
 
+    /** The call may put preprocessed values in the place of sparse float32 ones, to save memory. */
+    bool may_overwrite;
+
     /* For a fit. */
     cof_preprocessing preprocessing; /**< DEFAULT steps are chosen from the data */
     double weight;                   /**< multiplies the view's squared errors; 0 is taken as 1 */

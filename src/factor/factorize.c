@@ -165,7 +165,8 @@ static cof_status settle_rank(problem *work, cof_factorization *fit, cof_error *
     if (status != COF_OK || options->rank != COF_AUTO || limit == 1)
         return status;
     cof_rank_choice choice;
-    status = cof_choose_rank(&work->data, &work->model, limit, work->job.run.seed,
+    status = cof_choose_rank(&work->data, &work->model,
+                             cof_default_rank_search(limit, work->job.run.seed),
                              cof_owner_pool(fit), &work->job, &choice, error);
     if (status != COF_OK)
         return status;
@@ -311,7 +312,7 @@ static cof_status search(problem *work, cof_error *error)
                            .seed = work->job.run.seed,
                            .starts = options->starts,
                            .consensus = options->consensus,
-        .thorough = options->starts == 1,
+                           .thorough = options->starts == 1,
                            .scores_mode = work->scores_mode};
     for (int mode = 0; mode < work->model.order; mode++)
         settings.given[mode] = constraint_of(work, mode)->start != NULL;

@@ -21,9 +21,10 @@ enum {
  * share of the data's size for rounding. */
 static const double equal_share = 2e-4, equal_floor = 1e-5;
 
-/* Real data always has some faint structure left. A further factor must predict this share of what
- * all factors after the first do, or else halve the loss. */
-static const double least_share = 1e-3;
+cof_rank_search cof_default_rank_search(int max_rank, uint64_t seed)
+{
+    return (cof_rank_search){max_rank, seed, .least_share = 1e-3, .tolerance = 1e-5};
+}
 
 typedef struct validation {
     cof_data data;
@@ -81,10 +82,10 @@ static cof_status try_rank(validation *work, int rank, cof_job *job, cof_error *
     return COF_OK;
 }
 
-static bool is_outdone(const cof_rank_choice *choice, int index, double predictable)
+static bool is_outdone(const cof_rank_choice *choice, int index, double least_gain)
 {
     const cof_rank_trial *trial = &choice->trials[index];
-    double price = fmin(least_share * predictable, trial->held_out / 2);
+    double price = fmin(least_gain, trial->held_out / 2);
     for (const cof_rank_trial *other = trial + 1; other < choice->trials + choice->trial_count;
          other++)
         if (trial->held_out >
@@ -93,24 +94,25 @@ static bool is_outdone(const cof_rank_choice *choice, int index, double predicta
     return false;
 }
 
-static int simplest_good_trial(const cof_rank_choice *choice)
+static int simplest_good_trial(const cof_rank_choice *choice, double least_share)
 {
     double predictable = 0;
     for (int i = 0; i < choice->trial_count; i++)
         predictable = fmax(predictable, choice->trials[0].held_out - choice->trials[i].held_out);
     int chosen = 0;
-    while (is_outdone(choice, chosen, predictable))
+    while (is_outdone(choice, chosen, least_share * predictable))
         chosen++;
     return chosen;
 }
 
 /* 0 when the search is over. */
-static int next_rank(const cof_rank_choice *choice, int max_rank)
+static int next_rank(const cof_rank_choice *choice, cof_rank_search plan)
 {
+    int max_rank = plan.max_rank;
     const cof_rank_trial *trials = choice->trials;
     if (choice->trial_count == 0)
         return 1;
-    int last = choice->trial_count - 1, chosen = simplest_good_trial(choice);
+    int last = choice->trial_count - 1, chosen = simplest_good_trial(choice, plan.least_share);
     if (last - chosen < PATIENCE && trials[last].rank < max_rank)
         return COF_MIN(max_rank,
                        COF_MAX(trials[last].rank + 1, (int)lround(trials[last].rank * M_SQRT2)));
@@ -171,24 +173,23 @@ static cof_status deal_folds(validation *work, uint64_t seed, cof_pool *pool, co
     return COF_OK;
 }
 
-cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max_rank,
-                           uint64_t seed, cof_pool *pool, cof_job *job, cof_rank_choice *choice,
-                           cof_error *error)
+cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, cof_rank_search plan,
+                           cof_pool *pool, cof_job *job, cof_rank_choice *choice, cof_error *error)
 {
-    *choice = (cof_rank_choice){.trials = COF_NEW(pool, cof_rank_trial, max_rank)};
+    *choice = (cof_rank_choice){.trials = COF_NEW(pool, cof_rank_trial, plan.max_rank)};
     if (!choice->trials)
         return COF_FAIL_MEMORY(error);
     cof_pool scratch = {0};
     validation work = {
-        .data = *data, .shape = *shape, .search = cof_default_search(seed), .choice = choice};
-    work.search.stopping.tolerance = 1e-5;
-    cof_status status = draw_sample(&work, seed, &scratch, job, error);
+        .data = *data, .shape = *shape, .search = cof_default_search(plan.seed), .choice = choice};
+    work.search.stopping.tolerance = plan.tolerance;
+    cof_status status = draw_sample(&work, plan.seed, &scratch, job, error);
     if (status == COF_OK)
-        status = deal_folds(&work, seed, &scratch, job, error);
-    for (int rank; status == COF_OK && (rank = next_rank(choice, max_rank)) > 0;)
+        status = deal_folds(&work, plan.seed, &scratch, job, error);
+    for (int rank; status == COF_OK && (rank = next_rank(choice, plan)) > 0;)
         status = try_rank(&work, rank, job, error);
     if (status == COF_OK)
-        choice->rank = choice->trials[simplest_good_trial(choice)].rank;
+        choice->rank = choice->trials[simplest_good_trial(choice, plan.least_share)].rank;
     for (int i = 0; i < choice->trial_count; i++) {
         cof_rank_trial *trial = &choice->trials[i];
         if (shape->loss == COF_LOSS_SQUARED) {

@@ -10,11 +10,21 @@ typedef struct cof_rank_choice {
     int trial_count;
 } cof_rank_choice;
 
+typedef struct cof_rank_search {
+    int max_rank;
+    uint64_t seed;
+    /** Real data always has some faint structure left. A further factor must predict this share of
+     * what all factors after the first do, or else halve the loss. */
+    double least_share;
+    double tolerance; /**< of each fit */
+} cof_rank_search;
+
+cof_rank_search cof_default_rank_search(int max_rank, uint64_t seed);
+
 /** Of `shape`, only the order, loss, penalties and each factor's row count are read. Ranks rise by
  *  steps of about root 2 until two in a row fail to improve, and are then narrowed down. The choice
  * is the lowest rank that no higher one clearly outdoes. The trials are in `pool`. */
-cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, int max_rank,
-                           uint64_t seed, cof_pool *pool, cof_job *job, cof_rank_choice *choice,
-                           cof_error *error);
+cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, cof_rank_search plan,
+                           cof_pool *pool, cof_job *job, cof_rank_choice *choice, cof_error *error);
 
 #endif

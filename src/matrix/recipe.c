@@ -6,6 +6,7 @@
 #include "matrix/view.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *const *cof_normalize_names(void)
 {
@@ -61,6 +62,24 @@ static double row_total(const double *shares, const int32_t *columns, int64_t co
     return seen_share > 1e-6 ? total / seen_share : total;
 }
 
+/* A row of counts has few distinct values, so recent results are kept. */
+static void take_logarithms(double *values, int64_t count)
+{
+    struct {
+        double value, logarithm;
+    } kept[64] = {{0}};
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        uint64_t slot = bits * 0x9e3779b97f4a7c15U >> 58;
+        if (kept[slot].value != values[i]) {
+            kept[slot].value = values[i];
+            kept[slot].logarithm = log1p(values[i]);
+        }
+        values[i] = kept[slot].logarithm;
+    }
+}
+
 static double normalize_and_transform(const cof_recipe *recipe, const int32_t *columns,
                                       int64_t count, double *values)
 {
@@ -76,8 +95,7 @@ static double normalize_and_transform(const cof_recipe *recipe, const int32_t *c
         for (int64_t i = 0; i < count; i++)
             values[i] = sqrt(values[i]);
     if (recipe->steps.transform == COF_TRANSFORM_LOG)
-        for (int64_t i = 0; i < count; i++)
-            values[i] = values[i] == 0 ? 0 : log1p(values[i]);
+        take_logarithms(values, count);
     return brightness;
 }
 

@@ -81,8 +81,15 @@ static cof_status prepare(problem *work, cof_error *error)
     if (status != COF_OK)
         return status;
     replay->unit = cof_treatments_unit(replay->treatments, work->views->count);
-    return cof_parts_open(&work->parts, work->views, replay->treatments, true, replay->unit,
-                          &work->pool, &work->job, error);
+    /* Imputation reads the caller's values again. */
+    cof_views views = *work->views;
+    cof_view *items = cof_pool_copy(&work->pool, views.items, views.count, sizeof *items);
+    if (!(views.items = items))
+        return COF_FAIL_MEMORY(error);
+    for (int view = 0; view < views.count; view++)
+        items[view].may_overwrite &= !work->options.impute;
+    return cof_parts_open(&work->parts, &views, replay->treatments, true, replay->unit, &work->pool,
+                          &work->job, error);
 }
 
 static cof_status settle_sizes(problem *work, cof_error *error)

@@ -23,6 +23,7 @@ typedef struct filling {
     cof_job *job;
     int32_t *sources, *row_of; /* each row's in the view, and each sample's in the part */
     cof_matrix result;
+    bool in_place;
 } filling;
 
 double cof_treatments_unit(const cof_treatment *treatments, int count)
@@ -150,11 +151,13 @@ static cof_status fill(filling *work, int sign, cof_error *error)
     int64_t rows = work->result.rows, stride = cof_round_up(work->result.columns, 8);
     int64_t size =
         work->result.row_starts ? work->result.row_starts[rows] : rows * work->result.columns;
-    cof_status status = cof_check_memory(4.0 * (double)size, "the preprocessed view",
-                                         "use --scale max, which keeps zeros as they are", error);
+    cof_status status =
+        cof_check_memory(work->in_place ? 0 : 4.0 * (double)size, "the preprocessed view",
+                         "use --scale max, which keeps zeros as they are", error);
     if (status != COF_OK)
         return status;
-    float *values = COF_NEW(work->pool, float, size);
+    float *values =
+        work->in_place ? (float *)work->view->matrix.values : COF_NEW(work->pool, float, size);
     double *buffers = COF_NEW(work->pool, double, (stride * work->job->threads));
     if (work->pool->failed)
         return COF_FAIL_MEMORY(error);
@@ -213,6 +216,8 @@ static cof_status add_part(cof_parts *parts, filling *work, const cof_treatment 
         return COF_FAIL_MEMORY(error);
     lay_out_rows(work, parts->samples,
                  matrix->row_starts && zeros_stay_zero(&work->recipe, part.sign));
+    work->in_place = work->view->may_overwrite && work->result.row_starts &&
+                     matrix->type == COF_FLOAT32 && !treatment->split;
     if (work->result.rows == 0)
         return COF_OK;
     cof_status status = fill(work, part.sign, error);

@@ -9,14 +9,17 @@
 enum {
     EXCERPT_SAMPLES = 1500,
     EXCERPT_FEATURES = 1500,
+    ENOUGH_COMPLETE = 300,
     FEWEST_FEATURES = 20 /* of each part */
 };
 
-/* Each factor must bring this share of all that further factors add to the first. */
-static const double least_share = 0.015;
+/* An integration is a summary, so it asks more of each factor than NMF does, and can judge that
+ * from rougher fits. */
+static const double least_share = 0.015, tolerance = 5e-4;
 
 typedef struct excerpt {
     int64_t rows, columns;
+    int64_t *samples;
     float *values;
     cof_pool pool;
 } excerpt;
@@ -25,6 +28,25 @@ static int64_t features_taken(const cof_parts *parts, int index)
 {
     return COF_MIN(parts->items[index].data.columns,
                    COF_MAX(FEWEST_FEATURES, EXCERPT_FEATURES / parts->count));
+}
+
+/* A sample that lacks parts can be predicted wildly, so those that have all are preferred. */
+static void choose_samples(const cof_parts *parts, excerpt *copy)
+{
+    int64_t count = 0;
+    for (int64_t sample = 0; sample < parts->samples; sample++) {
+        bool complete = true;
+        for (int index = 0; index < parts->count; index++)
+            complete &= parts->items[index].row_of[sample] >= 0;
+        copy->samples[count] = sample;
+        count += complete;
+    }
+    if (count < COF_MIN(ENOUGH_COMPLETE, cof_divide_up(parts->samples, 2)))
+        for (count = 0; count < parts->samples; count++)
+            copy->samples[count] = count;
+    copy->rows = COF_MIN(count, EXCERPT_SAMPLES);
+    for (int64_t i = 0; i < copy->rows; i++)
+        copy->samples[i] = copy->samples[i * count / copy->rows];
 }
 
 static void copy_row(const cof_data *data, int64_t row, const int32_t *places, float factor,
@@ -58,7 +80,7 @@ static void copy_part(const cof_parts *parts, int index, int64_t first, excerpt 
         kept -= j < taken ? order[j].key : 0;
     }
     for (int64_t i = 0; i < copy->rows; i++) {
-        int32_t row = part->row_of[i * parts->samples / copy->rows];
+        int32_t row = part->row_of[copy->samples[i]];
         float *target = copy->values + i * copy->columns + first;
         for (int64_t j = 0; row < 0 && j < taken; j++)
             target[j] = NAN;
@@ -67,34 +89,17 @@ static void copy_part(const cof_parts *parts, int index, int64_t first, excerpt 
     }
 }
 
-static int last_worthwhile_rank(const cof_rank_choice *choice)
-{
-    const cof_rank_trial *trials = choice->trials;
-    double first = trials[0].held_out * trials[0].held_out, best = first, lowest_cost = INFINITY;
-    for (int i = 0; i < choice->trial_count; i++)
-        best = fmin(best, trials[i].held_out * trials[i].held_out);
-    int rank = 1;
-    for (int i = 0; i < choice->trial_count && trials[i].rank <= choice->rank; i++) {
-        double cost =
-            trials[i].held_out * trials[i].held_out + least_share * (first - best) * trials[i].rank;
-        if (cost < lowest_cost) {
-            lowest_cost = cost;
-            rank = trials[i].rank;
-        }
-    }
-    return rank;
-}
-
 cof_status cof_choose_joined_rank(const cof_parts *parts, int max_rank, cof_pool *pool,
                                   cof_job *job, cof_rank_choice *choice, cof_error *error)
 {
-    excerpt copy = {.rows = COF_MIN(parts->samples, EXCERPT_SAMPLES)};
+    excerpt copy = {0};
+    if (!(copy.samples = COF_NEW(&copy.pool, int64_t, parts->samples)))
+        return COF_FAIL_MEMORY(error);
+    choose_samples(parts, &copy);
     for (int index = 0; index < parts->count; index++)
         copy.columns += features_taken(parts, index);
     max_rank = (int)COF_MIN(max_rank, COF_MIN(copy.rows, copy.columns));
     *choice = (cof_rank_choice){.rank = 1};
-    if (max_rank == 1)
-        return COF_OK;
     copy.values = COF_NEW(&copy.pool, float, (copy.rows * copy.columns));
     for (int64_t index = 0, first = 0; index < parts->count; index++) {
         copy_part(parts, (int)index, first, &copy);
@@ -107,10 +112,10 @@ cof_status cof_choose_joined_rank(const cof_parts *parts, int max_rank, cof_pool
     cof_status status = copy.pool.failed
                             ? COF_FAIL_MEMORY(error)
                             : cof_data_open(&data, &matrix, false, &copy.pool, job, error);
-    if (status == COF_OK)
-        status = cof_choose_rank(&data, &shape, max_rank, job->run.seed, pool, job, choice, error);
-    if (status == COF_OK)
-        choice->rank = last_worthwhile_rank(choice);
+    if (status == COF_OK && max_rank > 1)
+        status = cof_choose_rank(&data, &shape,
+                                 (cof_rank_search){max_rank, job->run.seed, least_share, tolerance},
+                                 pool, job, choice, error);
     cof_pool_free(&copy.pool);
     return status;
 }

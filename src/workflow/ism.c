@@ -4,6 +4,7 @@
 #include "io/names.h"
 #include "multiview/replay.h"
 #include "workflow/project.h"
+#include "workflow/same_peaks.h"
 #include "workflow/view_tables.h"
 
 #include <inttypes.h>
@@ -139,6 +140,12 @@ static void add_fit(cof_result *result, cof_view_set *set, const cof_ism_options
         add_imputed(result, set, fit);
 }
 
+static void allow_overwriting(const cof_view_set *set, const cof_read_options *read)
+{
+    for (int view = 0; view < set->views.count; view++)
+        set->items[view].may_overwrite = !read->supplied;
+}
+
 cof_status cof_ism_files(const cof_ism_job *job, const cof_output_options *output,
                          const cof_run *run, cof_error *error)
 {
@@ -156,6 +163,7 @@ cof_status cof_ism_files(const cof_ism_job *job, const cof_output_options *outpu
         status = parse_subsets(&set, job->subsets, &options, error);
     if (status != COF_OK)
         goto out;
+    allow_overwriting(&set, &job->files.read);
     double started = cof_seconds();
     status = (job->by_subsets ? cof_ilsm : cof_ism)(&set.views, &options, &result.run, &fit, error);
     double seconds = cof_seconds() - started;
@@ -208,13 +216,16 @@ cof_status cof_project_integration(cof_folder *folder, const cof_projection *req
     cof_replay replay;
     cof_integration fit;
     cof_status status = cof_saved_view_model_read(folder, &model, &pool, error);
+    cof_read_options read = request->files.read;
+    cof_saved_extraction(folder, &read.peaks);
     if (status == COF_OK)
         status = restore_fit(folder, &model, &pool, &replay, &fit, error);
     if (status == COF_OK)
-        status = cof_view_set_read_new(&set, request->files.inputs, &request->files.read,
-                                       model.views, model.count, result, error);
+        status = cof_view_set_read_new(&set, request->files.inputs, &read, model.views, model.count,
+                                       result, error);
     if (status != COF_OK)
         goto out;
+    allow_overwriting(&set, &read);
     double *scores = COF_NEW(&pool, double, (set.views.samples * fit.rank));
     double started = cof_seconds(), relative_error = 0;
     status = scores ? cof_integration_project(&fit, &set.views, &result->run, scores,

@@ -28,8 +28,25 @@ static cof_status refuse_labels(const cof_dataset *dataset, cof_error *error)
                     dataset->path);
 }
 
+/* Spectra must give the peaks of their view in the fit: the one that the file is named after, or
+ * else the one in its place. */
+static void ask_for_peaks(const char *path, int input, const cof_saved_view *fit, int fit_count,
+                          cof_peak_options *peaks)
+{
+    const char *slash = strrchr(path, '/');
+    const cof_saved_view *named = NULL;
+    for (const cof_saved_view *view = fit; view < fit + fit_count; view++)
+        if (strstr(slash ? slash : path, view->name) &&
+            (!named || strlen(view->name) > strlen(named->name)))
+            named = view;
+    named = named ? named : &fit[COF_MIN(input, fit_count - 1)];
+    peaks->features = named->features;
+    peaks->feature_count = named->recipe.columns;
+}
+
 static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_read_options options,
-                             cof_result *result, cof_error *error)
+                             const cof_saved_view *fit, int fit_count, cof_result *result,
+                             cof_error *error)
 {
     *set = (cof_view_set){0};
     int count = 0;
@@ -43,6 +60,8 @@ static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_r
     options.label_column = NULL;
     while (set->file_count < count) {
         const char *path = inputs[set->file_count];
+        if (fit)
+            ask_for_peaks(path, set->file_count, fit, fit_count, &options.peaks);
         cof_datasets **file = &set->files[set->file_count++];
         cof_status status = cof_read_views(path, &options, &result->run, file, error);
         if (status != COF_OK)
@@ -126,7 +145,7 @@ static cof_status join_samples(cof_view_set *set, const cof_job *job, cof_error 
 cof_status cof_view_set_read(cof_view_set *set, const cof_view_files *files, cof_result *result,
                              cof_error *error)
 {
-    cof_status status = read_files(set, files->inputs, files->read, result, error);
+    cof_status status = read_files(set, files->inputs, files->read, NULL, 0, result, error);
     for (int view = 0; view < set->views.count && status == COF_OK; view++)
         status = refuse_labels(set->datasets[view], error);
     if (status == COF_OK)
@@ -221,7 +240,7 @@ cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,
                                  const cof_read_options *read, const cof_saved_view *fit,
                                  int fit_count, cof_result *result, cof_error *error)
 {
-    cof_status status = read_files(set, inputs, *read, result, error);
+    cof_status status = read_files(set, inputs, *read, fit, fit_count, result, error);
     if (status != COF_OK || (status = join_samples(set, &result->job, error)) != COF_OK)
         return status;
     int64_t widest = 0;
