@@ -62,16 +62,24 @@ cof_status cof_judge_character(const cof_matrix *matrix, cof_character *characte
 {
     cof_pool pool = {0};
     double *values = COF_NEW(&pool, double, matrix->columns);
-    if (!values)
+    int *negatives = COF_NEW(&pool, int, matrix->columns), most_negatives = 0;
+    if (pool.failed) {
+        cof_pool_free(&pool);
         return COF_FAIL_MEMORY(error);
+    }
     tally sum = {0};
     int64_t sampled = COF_MIN(matrix->rows, SAMPLED_ROWS);
     for (int64_t i = 0; i < sampled; i++) {
         const int32_t *columns;
         int64_t stored = cof_matrix_entries(matrix, i * matrix->rows / sampled, values, &columns);
         tally_row(&sum, values, stored, matrix->columns);
+        for (int64_t at = 0; at < stored; at++)
+            negatives[columns ? columns[at] : at] += values[at] < 0;
     }
+    for (int64_t j = 0; j < matrix->columns; j++)
+        most_negatives = COF_MAX(most_negatives, negatives[j]);
     cof_pool_free(&pool);
+    character->has_signed_feature = most_negatives > COF_MAX(1, sampled / 4);
     character->zero_share = sum.observed > 0 ? 1 - sum.non_zero / sum.observed : 0;
     character->counts =
         matrix->columns >= FEWEST_COUNTED_FEATURES && holds_counts(&sum, character->zero_share);

@@ -7,7 +7,8 @@
 typedef struct cof_character {
     /** Whole numbers, with zeros and a long tail, or with row totals that differ as depths do. */
     bool counts;
-    double zero_share; /**< of the observed entries */
+    bool has_signed_feature; /**< one is negative in a quarter of the rows, however small it is */
+    double zero_share;       /**< of the observed entries */
 } cof_character;
 
 cof_status cof_judge_character(const cof_matrix *matrix, cof_character *character,

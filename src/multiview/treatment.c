@@ -87,7 +87,8 @@ typedef struct learning {
 static cof_status choose_steps(const learning *work, cof_recipe *recipe, cof_error *error)
 {
     cof_preprocessing asked = work->view->preprocessing;
-    bool is_signed = work->profile.is_signed, counts = work->character.counts && !is_signed;
+    bool is_signed = work->profile.is_signed,
+         counts = work->character.counts && !is_signed && !work->character.has_signed_feature;
     recipe->steps = (cof_preprocessing){asked.normalize, asked.transform, COF_SCALE_NONE};
     if (asked.normalize == COF_NORMALIZE_DEFAULT)
         recipe->steps.normalize = counts ? COF_NORMALIZE_TOTAL : COF_NORMALIZE_NONE;
@@ -99,7 +100,12 @@ static cof_status choose_steps(const learning *work, cof_recipe *recipe, cof_err
         return COF_FAIL(error, COF_BAD_INPUT,
                         "the values are signed, so they cannot be normalized or transformed; name "
                         "the views that should be, as in --transform VIEW=log");
-    recipe->clip_negative = !is_signed && (needs_non_negative || work->plan.non_negative);
+    /* A small signed feature among large ones is no stray, and a scale that centres can take it. */
+    bool centres = asked.scale != COF_SCALE_NONE && asked.scale != COF_SCALE_SD &&
+                   asked.scale != COF_SCALE_MAX;
+    bool shifts_negatives = centres && work->character.has_signed_feature;
+    recipe->clip_negative =
+        !is_signed && (needs_non_negative || (work->plan.non_negative && !shifts_negatives));
     if (recipe->clip_negative && work->profile.negative.count > 0)
         cof_job_say(work->job, COF_NOTE, "%s: took %" PRId64 " stray negative values as zero",
                     work->name, work->profile.negative.count);

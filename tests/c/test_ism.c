@@ -1,5 +1,6 @@
 #include "cofactor/ism.h"
 
+#include "multiview/replay.h"
 #include "multiview/rounds.h"
 #include "support/check.h"
 #include "support/tables.h"
@@ -210,6 +211,79 @@ TEST(one_stray_value_costs_no_factor)
     }
 }
 
+TEST(a_small_signed_feature_among_large_ones_is_kept)
+{
+    planted data;
+    plant(&data, 16, 0.05);
+    table values = data.tables[1];
+    for (int64_t sample = 0; sample < SAMPLES; sample++)
+        values.values[sample * values.columns] = (values.values[sample * values.columns] - 2) / 100;
+    cof_integration *fit = fit_as(&data, cof_ism, ROWS_FLOAT64, 1);
+    cof_integration *sparse = fit_as(&data, cof_ism, SPARSE_FLOAT32, 1);
+    assert_close(sparse->relative_error, fit->relative_error, 1e-3);
+    assert_false(fit->replay->treatments[1].recipe.clip_negative);
+    assert_true(fit->replay->treatments[1].recipe.factors[0] > 0);
+    cof_integration_free(sparse);
+    finish(&data, fit);
+}
+
+TEST(overwriting_sparse_values_changes_no_result)
+{
+    planted data;
+    plant(&data, 17, 0);
+    make_incomplete(&data);
+    cof_integration *fit = fit_as(&data, cof_ism, SPARSE_FLOAT32, 1);
+    for (int view = 0; view < VIEWS; view++)
+        data.items[view].may_overwrite = true;
+    cof_integration *other = fit_as(&data, cof_ism, SPARSE_FLOAT32, 1);
+    assert_memory_equal(other->scores, fit->scores, sizeof(double[SAMPLES * RANK]));
+    cof_integration_free(other);
+    finish(&data, fit);
+}
+
+TEST(any_small_shape_gives_usable_scores_or_a_refusal)
+{
+    int fitted = 0;
+    for (int trial = 0; trial < 400; trial++) {
+        cof_pool pool = {0};
+        cof_random random = cof_random_stream(18, trial);
+        cof_view items[VIEWS] = {{0}};
+        cof_views views = {1 + trial % VIEWS, items, 2 + cof_random_below(&random, 12)};
+        for (int view = 0; view < views.count; view++) {
+            table values =
+                table_random(&pool, &random, views.samples - cof_random_below(&random, 2),
+                             1 + cof_random_below(&random, 6), 0.6);
+            table_remove_share(values, &random, 0.2 * (double)cof_random_below(&random, 3));
+            items[view].matrix =
+                table_as_matrix(&pool, values, cof_random_below(&random, LAYOUT_COUNT));
+            items[view].preprocessing.scale = cof_random_below(&random, COF_SCALE_RANGE + 1);
+        }
+        cof_ism_options options;
+        cof_ism_options_init(&options);
+        options.rank = (int)cof_random_below(&random, 5);
+        options.embedding = (int)cof_random_below(&random, 5);
+        options.stop = cof_random_below(&random, 2);
+        options.impute = true;
+        cof_integration *fit;
+        cof_status status =
+            METHODS[trial & 1](&views, &options, &(cof_run){.threads = 1}, &fit, NULL);
+        assert_int_equal(status, fit ? COF_OK : COF_BAD_INPUT);
+        for (int64_t i = 0; fit && i < views.samples * fit->rank; i++) {
+            bool observed = false;
+            for (const cof_view *view = items; view < items + views.count; view++)
+                observed |=
+                    i / fit->rank < view->matrix.rows && cof_view_observes(view, i / fit->rank);
+            assert_true(observed ? fit->scores[i] >= 0 && fit->scores[i] < 1e4
+                                 : isnan(fit->scores[i]));
+        }
+        assert_true(!fit || fit->relative_error < 1);
+        fitted += fit != NULL;
+        cof_integration_free(fit);
+        cof_pool_free(&pool);
+    }
+    assert_true(fitted > 200);
+}
+
 TEST(a_sample_projects_onto_its_own_scores_in_any_batch)
 {
     for (int which = 0; which < 2; which++) {
@@ -412,6 +486,9 @@ int main(void)
         cmocka_unit_test(threads_and_layouts_do_not_change_the_result),
         cmocka_unit_test(units_and_offsets_do_not_change_the_result),
         cmocka_unit_test(one_stray_value_costs_no_factor),
+        cmocka_unit_test(a_small_signed_feature_among_large_ones_is_kept),
+        cmocka_unit_test(overwriting_sparse_values_changes_no_result),
+        cmocka_unit_test(any_small_shape_gives_usable_scores_or_a_refusal),
         cmocka_unit_test(a_sample_projects_onto_its_own_scores_in_any_batch),
         cmocka_unit_test(an_absent_feature_is_a_missing_one),
         cmocka_unit_test(imputed_views_are_near_the_hidden_values),
