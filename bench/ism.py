@@ -30,7 +30,7 @@ def install_peer() -> None:
     if (PEER / "installed").exists():
         return
     subprocess.check_call([sys.executable, "-m", "venv", PEER])
-    install = [PEER / "bin" / "pip", "install", "--quiet", "--disable-pip-version-check"]
+    install = [str(PEER / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
     subprocess.check_call([*install, "numpy<2", "scipy", "pandas", "scikit-learn", "tqdm"])
     subprocess.check_call([*install, "--no-deps", "adilsm==0.0.12", "adnmtf==0.1.164"])
     (PEER / "installed").touch()
@@ -54,8 +54,8 @@ def run_peer(study: Study, scaled: bool, embedding: int, rank: int, folder: Path
     np.savez(folder / "views.npz", *views)
     for solver in ("own", "scikit-learn"):
         command = [PEER / "bin" / "python", ROOT / "bench" / "adilsm_peer.py", folder / "views.npz"]
-        command += [folder / "peer.npz", embedding, rank, solver]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        arguments = [folder / "peer.npz", embedding, rank, solver]
+        subprocess.run([*command, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
         fit = np.load(folder / "peer.npz")
         runs = score_other(folder, fit["scores"], purity=True)
         runs = runs.assign(seconds=float(fit["seconds"]), error=float(fit["error"]))
@@ -91,7 +91,7 @@ def against_pca(folder: Path) -> Rows:
 
 
 def place_of_incomplete(study: Study, folder: Path) -> dict[str, float]:
-    """For samples that lack a view: how often their 5 nearest complete samples vote for their class,
+    """For samples that lack a view: how often the 5 nearest complete ones vote for their class,
     and the share of such samples among their 5 nearest of all."""
     scores = pd.read_csv(folder / "out" / "scores.csv", index_col=0).to_numpy()
     scores = scores / np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
