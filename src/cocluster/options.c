@@ -96,7 +96,7 @@ static int usual_starts(cof_method method, int64_t pixels)
 {
     if (method != COF_METHOD_SPATIAL)
         return method == COF_METHOD_KMEANS ? 10 : 50;
-    return pixels < 2500 ? 24 : pixels < 8000 ? 12 : pixels < 20000 ? 8 : 4;
+    return pixels < 6000 ? 24 : pixels < 12000 ? 12 : pixels < 20000 ? 8 : 4;
 }
 
 cof_status cof_cocluster_options_resolve(cof_cocluster_options *options, const cof_image *image,
