@@ -25,7 +25,9 @@ def segments_of(folder: Path) -> np.ndarray:
 def real_row(name: str, segments: int, folder: Path) -> list[str]:
     def fit(seed: int, *options: object) -> float:
         table = SPATIAL / f"{name}.csv.gz"
-        cofactor("cocluster", table, "--segments", segments, "--seed", seed, *options, folder=folder)
+        cofactor(
+            "cocluster", table, "--segments", segments, "--seed", seed, *options, folder=folder
+        )
         return float(score(folder, SPATIAL / f"{name}.labels.csv")["ari"])
 
     kmeans = median(fit(seed, "--method", "kmeans", "--modules", 10) for seed in SEEDS)

@@ -33,7 +33,9 @@ def kmeans_seconds(table: Path, segments: int, repeats: int) -> tuple[float, tup
 
 def compare(name: str, table: Path, segments: int, folder: Path, repeats: int) -> list[str]:
     def ours(*counts: object) -> tuple[float, float, float]:
-        runs = [cofactor("cocluster", table, *counts, folder=folder / "fit") for _ in range(repeats)]
+        runs = [
+            cofactor("cocluster", table, *counts, folder=folder / "fit") for _ in range(repeats)
+        ]
         return min((summary["fit_seconds"], run.seconds, run.megabytes) for run, summary in runs)
 
     fit, process, megabytes = ours("--segments", segments, "--modules", 10)

@@ -11,9 +11,9 @@ enum {
 };
 int cof_rows_parts(const cof_skinny *table);
 
-static inline int32_t cof_part_start(const cof_skinny *table, int part, int parts)
+static inline int32_t cof_part_start(const cof_skinny *whole, int part, int parts)
 {
-    return (int32_t)((int64_t)table->rows * part / parts);
+    return (int32_t)((int64_t)whole->rows * part / parts);
 }
 
 /** result = stencils times rows. */

@@ -66,8 +66,8 @@ static bool seen_before(double *recent, int iteration, double score)
 static void alternate(const contest *of, int start, cof_alternation *state, cof_job *job)
 {
     ending *end = of->endings + start;
-    bool stochastic = of->plan.feature_step == COF_STEP_STOCHASTIC ||
-                      of->plan.pixel_step == COF_STEP_STOCHASTIC;
+    bool stochastic =
+        of->plan.feature_step == COF_STEP_STOCHASTIC || of->plan.pixel_step == COF_STEP_STOCHASTIC;
     double recent[REMEMBERED_STATES] = {0};
     *end = (ending){0};
     do {
@@ -76,9 +76,9 @@ static void alternate(const contest *of, int start, cof_alternation *state, cof_
         moved += cof_alternation_move_pixels(state);
         cof_alternation_refit(state);
         keep_if_best(of, start, state);
-        end->converged =
-            moved == 0 || (stochastic ? fabs(state->tau - tau) < tau_tolerance * tau
-                                      : seen_before(recent, end->iterations, state->squares + state->penalty));
+        end->converged = moved == 0 || (stochastic ? fabs(state->tau - tau) < tau_tolerance * tau
+                                                   : seen_before(recent, end->iterations,
+                                                                 state->squares + state->penalty));
     } while (++end->iterations < of->fit->result->options.max_iterations && !end->converged &&
              cof_job_continues(job, "fitting", (double)start / of->starts));
 }
@@ -144,7 +144,8 @@ static cof_status run_kmeans(cof_fit *fit, cof_error *error)
     COF_KERNELS(cof_dense_kernels, fit->job)
         ->transpose((cof_lines){data->values, data->rows, data->width, data->stride},
                     features.values, features.stride);
-    cof_kmeans_plan plan = {fit->modules, options->starts, options->max_iterations, fit->job->run.seed, 0};
+    cof_kmeans_plan plan = {fit->modules, options->starts, options->max_iterations,
+                            fit->job->run.seed, 0};
     cof_status status = cof_kmeans(&features, &plan, fit->module_of, fit->job, error);
     cof_pool_free(&pool);
     plan.clusters = fit->segments;
@@ -197,7 +198,8 @@ static cof_status settle_covariance(contest *of, cof_noise *noise, cof_error *er
         for (int round = 0; status == COF_OK && round < PHI_ROUNDS; round++) {
             status = cof_noise_set(noise, round > 0 ? covariance : NULL, fit->job, error);
             if (status == COF_OK)
-                status = hold_contest(&trial, COF_MIN(STARTS_PER_PHI, fit->result->options.starts), error);
+                status = hold_contest(&trial, COF_MIN(STARTS_PER_PHI, fit->result->options.starts),
+                                      error);
             *covariance = asked;
             if (status == COF_OK)
                 status = estimate_from_winner(&trial, noise, covariance, error);
@@ -209,7 +211,8 @@ static cof_status settle_covariance(contest *of, cof_noise *noise, cof_error *er
     return cof_noise_set(noise, covariance, fit->job, error);
 }
 
-/* By default, joining the cluster that the graph prefers is worth about two variances of the data. */
+/* By default, joining the cluster that the graph prefers is worth about two variances of the data.
+ */
 static double locality_weight(double *option, const cof_noise *noise, double unit, int64_t items,
                               int clusters)
 {
@@ -252,10 +255,12 @@ static cof_status record_starts(const contest *of, const cof_alternation *state,
         cof_unpack_labels(labels_of(of, start), of->pixels + of->features, labels);
         status = cof_compare_labels(labels, fit->segment_of, of->pixels, &pixels, error);
         if (status == COF_OK)
-            status = cof_compare_labels(labels + of->pixels, fit->module_of, of->features, &features, error);
-        starts[start] = (cof_start){
-            cof_alternation_loss(state, of->endings[start].squares, fit->image.preparation.modalities->unit),
-            of->endings[start].iterations, pixels.rand, pixels.adjusted_rand, features.rand};
+            status = cof_compare_labels(labels + of->pixels, fit->module_of, of->features,
+                                        &features, error);
+        starts[start] = (cof_start){cof_alternation_loss(state, of->endings[start].squares,
+                                                         fit->image.preparation.modalities->unit),
+                                    of->endings[start].iterations, pixels.rand,
+                                    pixels.adjusted_rand, features.rand};
     }
     fit->result->starts = starts;
     fit->result->iterations = of->endings[of->winner].iterations;
@@ -279,7 +284,8 @@ static void keep_model(cof_fit *fit, const cof_alternation *state)
     }
     for (int64_t r = 0; r < fit->segments; r++)
         for (int64_t k = 0; k < signals; k++) {
-            double mean = by_feature ? totals->sums[r * totals->table.stride + k] / COF_MAX(1, totals->sizes[r])
+            double mean = by_feature ? totals->sums[r * totals->table.stride + k] /
+                                           COF_MAX(1, totals->sizes[r])
                                      : state->means[k * fit->segments + r];
             model->means[r * signals + k] = by_feature ? mean : mean * state->module_sizes[k];
             model->weights[r * signals + k] = mean / state->tau;
@@ -300,7 +306,8 @@ static cof_status conclude(const contest *of, cof_error *error)
         cof_alternation_loss(&state, state.squares, fit->image.preparation.modalities->unit);
     for (int i = 0; i < of->features; i++) {
         cof_alternation_feature_costs(&state, i);
-        fit->feature_confidence[i] = cof_likelihood_share(state.costs, fit->modules, fit->module_of[i]);
+        fit->feature_confidence[i] =
+            cof_likelihood_share(state.costs, fit->modules, fit->module_of[i]);
     }
     cof_alternation_price_pixels(&state);
     cof_field_confidence(&state.field, fit->pixel_confidence);
@@ -323,8 +330,9 @@ cof_status cof_fit_published(cof_fit *fit, cof_error *error)
         .features = fit->image.data.width,
         .endings = COF_NEW(&fit->pool, ending, options->starts),
     };
-    cof_status status = cof_check_memory((double)options->starts * (double)(of.pixels + of.features),
-                                         "keeping every start's labels", "give fewer --starts", error);
+    cof_status status =
+        cof_check_memory((double)options->starts * (double)(of.pixels + of.features),
+                         "keeping every start's labels", "give fewer --starts", error);
     if (status != COF_OK)
         return status;
     of.labels = COF_NEW(&fit->pool, uint8_t, (options->starts * (of.pixels + of.features)));
