@@ -9,6 +9,7 @@
 #include "cofactor/evaluation.h"
 #include "cofactor/folder.h"
 #include "cofactor/ism.h"
+#include "cofactor/latent.h"
 #include "cofactor/matrix.h"
 #include "cofactor/nmf.h"
 #include "cofactor/ntf.h"

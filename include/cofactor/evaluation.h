@@ -9,6 +9,7 @@ typedef struct cof_evaluation_options {
     bool keep_scale; /**< take the columns as they are */
     /** How many maps the purity index is taken on; 0 leaves it out. It varies much between maps. */
     int purity_starts;
+    double *map; /**< NULL, or rows x 2 to fill with the median map; NaN for rows that it lacks */
 } cof_evaluation_options;
 
 typedef struct cof_evaluation {
@@ -20,7 +21,8 @@ typedef struct cof_evaluation {
     /** The purity index of Fogel et al. (2024), on at most 2,000 rows: the sum of precision x
      * recall over the classes that k-means finds in a 2-D map. The median and range of the maps. */
     double purity, lowest_purity, highest_purity;
-    int found_classes; /**< in the median map */
+    int found_classes;          /**< in the median map */
+    cof_agreement map_clusters; /**< of k-means in that map */
 } cof_evaluation;
 
 COF_EXPORT void cof_evaluation_options_init(cof_evaluation_options *options);

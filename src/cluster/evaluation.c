@@ -92,8 +92,8 @@ static void place_points(const gathering *work, const cof_labelled *data, float 
     }
 }
 
-static cof_status evaluate(gathering *work, int purity_starts, cof_pool *pool, cof_job *job,
-                           cof_evaluation *evaluation, cof_error *error)
+static cof_status evaluate(gathering *work, const cof_evaluation_options *options, cof_pool *pool,
+                           cof_job *job, cof_evaluation *evaluation, cof_error *error)
 {
     int64_t stride = cof_spread_stride(work->count);
     float *coordinates = COF_NEW(pool, float, (stride * work->rank));
@@ -101,7 +101,8 @@ static cof_status evaluate(gathering *work, int purity_starts, cof_pool *pool, c
     cof_labelled data = {cof_skinny_new(pool, work->count, work->rank),
                          {coordinates, work->rank, work->count, stride},
                          work->labels,
-                         work->class_count};
+                         work->class_count,
+                         work->order};
     if (pool->failed)
         return COF_FAIL_MEMORY(error);
     place_points(work, &data, coordinates);
@@ -113,8 +114,11 @@ static cof_status evaluate(gathering *work, int purity_starts, cof_pool *pool, c
             cof_compare_labels(clusters, data.labels, work->count, &evaluation->clusters, error);
     if (status == COF_OK)
         status = cof_neighbour_accuracy(&data, job, &evaluation->knn_accuracy, error);
-    if (status == COF_OK && purity_starts > 0)
-        status = cof_purity_index(&data, purity_starts, job, evaluation, error);
+    for (int64_t at = 0; options->map && at < 2 * work->rows; at++)
+        options->map[at] = NAN;
+    if (status == COF_OK && options->purity_starts > 0)
+        status =
+            cof_purity_index(&data, options->purity_starts, job, evaluation, options->map, error);
     return status;
 }
 
@@ -140,7 +144,7 @@ cof_status cof_evaluate_scores(const double *scores, int64_t rows, int rank, con
                       .labels = COF_NEW(&pool, int32_t, rows)};
     status = pool.failed ? COF_FAIL_MEMORY(error) : choose_rows(&work, labels, job.run.seed, error);
     if (status == COF_OK)
-        status = evaluate(&work, options->purity_starts, &pool, &job, evaluation, error);
+        status = evaluate(&work, options, &pool, &job, evaluation, error);
     cof_pool_free(&pool);
     return status;
 }

@@ -12,14 +12,15 @@ typedef struct cof_labelled {
     cof_lines coordinates; /**< the same numbers, one line for each column */
     const int32_t *labels;
     int classes;
+    const int64_t *origins; /**< each point's row among the caller's */
 } cof_labelled;
 
 cof_status cof_neighbour_accuracy(const cof_labelled *data, cof_job *job, double *accuracy,
                                   cof_error *error);
 
-/** Fill the purity figures. */
+/** Fill the purity figures and, unless `map` is NULL, its rows for the mapped points. */
 cof_status cof_purity_index(const cof_labelled *data, int starts, cof_job *job,
-                            cof_evaluation *evaluation, cof_error *error);
+                            cof_evaluation *evaluation, double *map, cof_error *error);
 
 typedef struct cof_purity {
     double index;

@@ -105,6 +105,8 @@ typedef struct mapping {
     int64_t stride;
     float *distances;
     cof_purity *purities;
+    cof_agreement *agreements;
+    cof_skinny maps; /* one after another */
 } mapping;
 
 /* Metric scaling by SMACOF, from random places. `places` has room for two sets of x and y. */
@@ -140,7 +142,7 @@ static cof_status judge_map(void *context, int number, cof_job *job, cof_error *
     const mapping *work = context;
     cof_pool pool = {0};
     cof_random random = cof_random_stream(job->run.seed, (uint64_t)number + 1);
-    cof_skinny map = cof_skinny_new(&pool, work->count, 2);
+    cof_skinny map = cof_skinny_part(&work->maps, (int64_t)number * work->count, work->count);
     float *places = COF_NEW(&pool, float, 4 * work->count);
     int32_t *clusters = COF_NEW(&pool, int32_t, work->count);
     cof_kmeans_plan plan = {work->data->classes, 10, 300, .seed = cof_random_bits(&random)};
@@ -152,19 +154,26 @@ static cof_status judge_map(void *context, int number, cof_job *job, cof_error *
     if (status == COF_OK)
         status = cof_map_purity(&map, clusters, work->data->labels, work->data->classes,
                                 &work->purities[number], error);
+    if (status == COF_OK)
+        status = cof_compare_labels(clusters, work->data->labels, work->count,
+                                    &work->agreements[number], error);
     cof_pool_free(&pool);
     return status;
 }
 
 cof_status cof_purity_index(const cof_labelled *data, int starts, cof_job *job,
-                            cof_evaluation *evaluation, cof_error *error)
+                            cof_evaluation *evaluation, double *map, cof_error *error)
 {
     cof_pool pool = {0};
     cof_lines others = data->coordinates;
     int count = (int)(others.length = COF_MIN(others.length, MOST_MAPPED));
-    mapping work = {data, count, cof_spread_stride(count),
+    mapping work = {data,
+                    count,
+                    cof_spread_stride(count),
                     COF_NEW(&pool, float, (count * cof_spread_stride(count))),
-                    COF_NEW(&pool, cof_purity, starts)};
+                    COF_NEW(&pool, cof_purity, starts),
+                    COF_NEW(&pool, cof_agreement, starts),
+                    cof_skinny_new(&pool, (int64_t)starts * count, 2)};
     cof_keyed *order = COF_NEW(&pool, cof_keyed, starts);
     cof_status status = pool.failed ? COF_FAIL_MEMORY(error) : COF_OK;
     for (int i = 0; status == COF_OK && i < count; i++) {
@@ -181,7 +190,12 @@ cof_status cof_purity_index(const cof_labelled *data, int starts, cof_job *job,
             order[i] = (cof_keyed){work.purities[i].index, i};
         cof_sort_keyed(order, starts);
         evaluation->purity = order[starts / 2].key;
-        evaluation->found_classes = work.purities[order[starts / 2].index].found;
+        int64_t median = order[starts / 2].index;
+        evaluation->found_classes = work.purities[median].found;
+        evaluation->map_clusters = work.agreements[median];
+        for (int i = 0; map && i < 2 * count; i++)
+            map[2 * data->origins[i / 2] + i % 2] =
+                cof_skinny_row(&work.maps, median * count + i / 2)[i % 2];
         evaluation->lowest_purity = order[0].key;
         evaluation->highest_purity = order[starts - 1].key;
     }

@@ -31,7 +31,7 @@ static cof_status run(cof_call *call, bool by_subsets, cof_error *error)
                           "views to integrate together first; repeat it for each subset (default: "
                           "from the pattern of missing views)",
                           .texts = &job.subsets});
-    cof_call_view_options(call, &job.files);
+    cof_call_view_options(call, &job.files, true);
     cof_call_output_options(call);
     cof_status status = cof_call_parse(call, error);
     if (status != COF_OK)
@@ -40,10 +40,7 @@ static cof_status run(cof_call *call, bool by_subsets, cof_error *error)
     options->balance = !no_balance && !job.files.raw;
     status = cof_ism_files(&job, &call->output, &call->run, error);
     if (status == COF_OK)
-        call->outcome = cof_pool_format(
-            &call->pool, "%.0f factors for %.0f samples, relative error %.3f, fitted in %.2g s",
-            cof_call_figure(call, "rank"), cof_call_figure(call, "samples"),
-            cof_call_figure(call, "relative_error"), cof_call_figure(call, "fit_seconds"));
+        cof_call_view_outcome(call);
     return status;
 }
 

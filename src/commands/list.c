@@ -10,6 +10,11 @@ extern const cof_command cof_command_nmf;
 extern const cof_command cof_command_ntf;
 extern const cof_command cof_command_ism;
 extern const cof_command cof_command_ilsm;
+extern const cof_command cof_command_pca;
+extern const cof_command cof_command_mvmds;
+extern const cof_command cof_command_gfa;
+extern const cof_command cof_command_mofa;
+extern const cof_command cof_command_compare;
 extern const cof_command cof_command_project;
 extern const cof_command cof_command_score;
 extern const cof_command cof_command_peaks;
@@ -23,6 +28,11 @@ const cof_command *const cof_commands[] = {
     &cof_command_ntf,
     &cof_command_ism,
     &cof_command_ilsm,
+    &cof_command_pca,
+    &cof_command_mvmds,
+    &cof_command_gfa,
+    &cof_command_mofa,
+    &cof_command_compare,
     &cof_command_project,
     &cof_command_score,
     &cof_command_peaks,

@@ -32,16 +32,22 @@ static void use_one_thread(void)
         openblas_set_num_threads(1);
 }
 
+void cof_multiply_add(int rows, int inner, int columns, double factor, cof_operand a, cof_operand b,
+                      double keep, double *product, int stride)
+{
+    use_one_thread();
+    dgemm_(b.orientation == COF_AS_IS ? "N" : "T", a.orientation == COF_AS_IS ? "N" : "T", &columns,
+           &rows, &inner, &factor, b.values, &b.stride, a.values, &a.stride, &keep, product,
+           &stride, 1, 1);
+}
+
 void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,
                   const double *b, cof_orientation of_b, double *product)
 {
-    const double one = 1, zero = 0;
-    int a_stride = COF_MAX(1, of_a == COF_AS_IS ? inner : rows);
-    int b_stride = COF_MAX(1, of_b == COF_AS_IS ? columns : inner);
-    int stride = COF_MAX(1, columns);
-    use_one_thread();
-    dgemm_(of_b == COF_AS_IS ? "N" : "T", of_a == COF_AS_IS ? "N" : "T", &columns, &rows, &inner,
-           &one, b, &b_stride, a, &a_stride, &zero, product, &stride, 1, 1);
+    cof_multiply_add(rows, inner, columns, 1,
+                     (cof_operand){a, COF_MAX(1, of_a == COF_AS_IS ? inner : rows), of_a},
+                     (cof_operand){b, COF_MAX(1, of_b == COF_AS_IS ? columns : inner), of_b}, 0,
+                     product, COF_MAX(1, columns));
 }
 
 bool cof_cholesky(int size, double *matrix)

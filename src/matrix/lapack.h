@@ -13,6 +13,17 @@ typedef enum cof_orientation {
 void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,
                   const double *b, cof_orientation of_b, double *product);
 
+/** Part of a larger matrix, whose stored rows are `stride` apart. */
+typedef struct cof_operand {
+    const double *values;
+    int stride;
+    cof_orientation orientation;
+} cof_operand;
+
+/** product = factor a b + keep product. */
+void cof_multiply_add(int rows, int inner, int columns, double factor, cof_operand a, cof_operand b,
+                      double keep, double *product, int stride);
+
 /** Replace a symmetric matrix by L, with L L' = matrix and zeros above the diagonal.
  *  False when it is not positive definite. */
 bool cof_cholesky(int size, double *matrix);

@@ -6,29 +6,6 @@
 
 #include <math.h>
 
-static cof_status check_views(const cof_integration *fit, const cof_views *views, cof_pool *pool,
-                              cof_job *job, cof_error *error)
-{
-    if (views->count != fit->view_count)
-        return COF_FAIL(error, COF_BAD_CALL,
-                        "there are %d views, and the fit has %d; give an absent one no rows",
-                        views->count, fit->view_count);
-    cof_status status = cof_views_check(views, error);
-    for (int view = 0; view < views->count && status == COF_OK; view++) {
-        const cof_matrix *matrix = &views->items[view].matrix;
-        cof_profile profile = {0};
-        if (matrix->rows != 0 &&
-            (status = cof_profile_finite(matrix, job, &profile, error)) != COF_OK)
-            cof_error_prefix(error, cof_view_name(views, view, pool));
-        if (profile.is_signed && fit->replay->treatments[view].recipe.clip_negative)
-            cof_job_say(job, COF_WARNING,
-                        "%s is signed here but was not in the fit, so negative values count as "
-                        "zero; check that it was prepared in the same way",
-                        cof_view_name(views, view, pool));
-    }
-    return status;
-}
-
 /* The fit's loadings, by the new data's columns. */
 static void arrange_loadings(const cof_integration *fit, const cof_views *views,
                              const cof_parts *parts, const cof_skinny *loadings)
@@ -51,7 +28,7 @@ static cof_status project(const cof_integration *fit, const cof_views *views, co
 {
     const cof_replay *replay = fit->replay;
     cof_parts parts;
-    cof_status status = check_views(fit, views, pool, job, error);
+    cof_status status = cof_new_views_check(views, replay->treatments, fit->view_count, job, error);
     if (status == COF_OK)
         status =
             cof_parts_open(&parts, views, replay->treatments, true, replay->unit, pool, job, error);

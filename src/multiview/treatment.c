@@ -73,6 +73,31 @@ cof_status cof_profile_finite(const cof_matrix *matrix, cof_job *job, cof_profil
                     profile->infinite.count);
 }
 
+cof_status cof_new_views_check(const cof_views *views, const cof_treatment *treatments, int count,
+                               cof_job *job, cof_error *error)
+{
+    if (views->count != count)
+        return COF_FAIL(error, COF_BAD_CALL,
+                        "there are %d views, and the fit has %d; give an absent one no rows",
+                        views->count, count);
+    cof_pool pool = {0};
+    cof_status status = cof_views_check(views, error);
+    for (int view = 0; view < views->count && status == COF_OK; view++) {
+        const cof_matrix *matrix = &views->items[view].matrix;
+        cof_profile profile = {0};
+        if (matrix->rows != 0 &&
+            (status = cof_profile_finite(matrix, job, &profile, error)) != COF_OK)
+            cof_error_prefix(error, cof_view_name(views, view, &pool));
+        if (profile.is_signed && treatments[view].recipe.clip_negative)
+            cof_job_say(job, COF_WARNING,
+                        "%s is signed here but was not in the fit, so negative values count as "
+                        "zero; check that it was prepared in the same way",
+                        cof_view_name(views, view, &pool));
+    }
+    cof_pool_free(&pool);
+    return status;
+}
+
 typedef struct learning {
     const cof_view *view;
     const char *name;

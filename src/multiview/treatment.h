@@ -30,6 +30,10 @@ const char *cof_view_name(const cof_views *views, int view, cof_pool *pool);
 cof_status cof_profile_finite(const cof_matrix *matrix, cof_job *job, cof_profile *profile,
                               cof_error *error);
 
+/** Check views that are to be projected through a fit with `count` treatments. */
+cof_status cof_new_views_check(const cof_views *views, const cof_treatment *treatments, int count,
+                               cof_job *job, cof_error *error);
+
 /** Check the views, then choose, learn and report one treatment for each. They are in `pool`. */
 cof_status cof_treatments_learn(const cof_views *views, cof_treatment_plan plan, cof_pool *pool,
                                 cof_job *job, cof_treatment **treatments, cof_error *error);

@@ -3,9 +3,7 @@
 #include "base/error.h"
 #include "io/names.h"
 #include "multiview/replay.h"
-#include "workflow/project.h"
-#include "workflow/same_peaks.h"
-#include "workflow/view_tables.h"
+#include "workflow/view_projection.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -140,12 +138,6 @@ static void add_fit(cof_result *result, cof_view_set *set, const cof_ism_options
         add_imputed(result, set, fit);
 }
 
-static void allow_overwriting(const cof_view_set *set, const cof_read_options *read)
-{
-    for (int view = 0; view < set->views.count; view++)
-        set->items[view].may_overwrite = !read->supplied;
-}
-
 cof_status cof_ism_files(const cof_ism_job *job, const cof_output_options *output,
                          const cof_run *run, cof_error *error)
 {
@@ -163,7 +155,7 @@ cof_status cof_ism_files(const cof_ism_job *job, const cof_output_options *outpu
         status = parse_subsets(&set, job->subsets, &options, error);
     if (status != COF_OK)
         goto out;
-    allow_overwriting(&set, &job->files.read);
+    cof_view_set_allow_overwriting(&set, &job->files.read);
     double started = cof_seconds();
     status = (job->by_subsets ? cof_ilsm : cof_ism)(&set.views, &options, &result.run, &fit, error);
     double seconds = cof_seconds() - started;
@@ -207,41 +199,24 @@ static cof_status restore_fit(cof_folder *folder, const cof_saved_view_model *mo
     return status == COF_OK && pool->failed ? COF_FAIL_MEMORY(error) : status;
 }
 
+static cof_status project(const void *fit, const cof_views *views, const cof_run *run,
+                          double *scores, double *relative_error, cof_error *error)
+{
+    return cof_integration_project(fit, views, run, scores, relative_error, error);
+}
+
 cof_status cof_project_integration(cof_folder *folder, const cof_projection *request,
                                    cof_result *result, cof_error *error)
 {
     cof_pool pool = {0};
-    cof_view_set set = {0};
     cof_saved_view_model model;
     cof_replay replay;
     cof_integration fit;
     cof_status status = cof_saved_view_model_read(folder, &model, &pool, error);
-    cof_read_options read = request->files.read;
-    cof_saved_extraction(folder, &read.peaks);
     if (status == COF_OK)
         status = restore_fit(folder, &model, &pool, &replay, &fit, error);
     if (status == COF_OK)
-        status = cof_view_set_read_new(&set, request->files.inputs, &read, model.views, model.count,
-                                       result, error);
-    if (status != COF_OK)
-        goto out;
-    allow_overwriting(&set, &read);
-    double *scores = COF_NEW(&pool, double, (set.views.samples * fit.rank));
-    double started = cof_seconds(), relative_error = 0;
-    status = scores ? cof_integration_project(&fit, &set.views, &result->run, scores,
-                                              &relative_error, error)
-                    : COF_FAIL_MEMORY(error);
-    double seconds = cof_seconds() - started;
-    if (status == COF_BAD_INPUT)
-        cof_view_set_explain(&set, &result->job, error);
-    if (status != COF_OK)
-        goto out;
-    cof_result_set(result, "{sI so}", "samples", (json_int_t)set.views.samples, "relative_error",
-                   cof_json_real(relative_error));
-    cof_result_score_tables(result, &set.samples, scores, fit.rank);
-    status = cof_result_commit(result, seconds, error);
-out:
-    cof_view_set_free(&set);
+        status = cof_project_views(folder, &model, project, &fit, request, result, error);
     cof_pool_free(&pool);
     return status;
 }

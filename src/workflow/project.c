@@ -20,6 +20,9 @@ static const struct kind {
     {"cocluster", cof_project_segments, SEGMENT_FILES},
     {"ism", cof_project_integration, SCORE_FILES},
     {"ilsm", cof_project_integration, SCORE_FILES},
+    {"pca", cof_project_latent, SCORE_FILES},
+    {"gfa", cof_project_latent, SCORE_FILES},
+    {"mofa", cof_project_latent, SCORE_FILES},
     {"nmf", cof_project_nmf, SCORE_FILES},
     {"ntf", cof_project_ntf, SCORE_FILES},
 };

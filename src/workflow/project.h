@@ -17,7 +17,7 @@ cof_status cof_project(cof_folder *fit, const cof_projection *request,
 typedef cof_status cof_projector(cof_folder *fit, const cof_projection *request, cof_result *result,
                                  cof_error *error);
 cof_projector cof_project_segments;
-cof_projector cof_project_integration;
+cof_projector cof_project_integration, cof_project_latent;
 cof_projector cof_project_nmf, cof_project_ntf;
 
 #endif

@@ -264,6 +264,12 @@ cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,
     return status;
 }
 
+void cof_view_set_allow_overwriting(const cof_view_set *set, const cof_read_options *read)
+{
+    for (int view = 0; view < set->views.count; view++)
+        set->items[view].may_overwrite = !read->supplied;
+}
+
 void cof_view_set_explain(const cof_view_set *set, cof_job *job, cof_error *error)
 {
     for (int view = 0; view < set->views.count; view++) {

@@ -42,8 +42,16 @@ cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,
 cof_status cof_view_set_find(const cof_view_set *set, const char *name, size_t length,
                              const char *option, int *view, cof_error *error);
 
+/** Each view's position among an option's `names`. Without an entry it is 0, or 1 if `raw`. */
+cof_status cof_view_set_choose(cof_view_set *set, const char *option, const char *const *entries,
+                               const char *const *names, bool raw, int *steps, cof_error *error);
+
 /** Set the views' steps and weights; cof_view_set_read() does so. */
 cof_status cof_view_set_configure(cof_view_set *set, const cof_view_files *files, cof_error *error);
+
+/** For views that only one call will read: let it reuse the memory of those that came from files.
+ */
+void cof_view_set_allow_overwriting(const cof_view_set *set, const cof_read_options *read);
 
 /** After a call on the views has failed on its input: if an infinite value is the cause, say in
  * which file, line and feature it is. */

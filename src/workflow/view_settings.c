@@ -62,8 +62,7 @@ static cof_status spread_values(cof_view_set *set, const char *option, const cha
     return COF_OK;
 }
 
-/* Each view's position among the `names`, which start with "default" and "none". */
-static cof_status choose_steps(cof_view_set *set, const char *option, const char *const *entries,
+cof_status cof_view_set_choose(cof_view_set *set, const char *option, const char *const *entries,
                                const char *const *names, bool raw, int *steps, cof_error *error)
 {
     const char *values[COF_MAX_VIEWS];
@@ -99,14 +98,14 @@ static cof_status choose_weights(cof_view_set *set, const char *const *entries, 
 cof_status cof_view_set_configure(cof_view_set *set, const cof_view_files *files, cof_error *error)
 {
     int normalize[COF_MAX_VIEWS] = {0}, transform[COF_MAX_VIEWS] = {0}, scale[COF_MAX_VIEWS] = {0};
-    cof_status status = choose_steps(set, "normalize", files->normalize, cof_normalize_names(),
-                                     files->raw, normalize, error);
+    cof_status status = cof_view_set_choose(set, "normalize", files->normalize,
+                                            cof_normalize_names(), files->raw, normalize, error);
     if (status == COF_OK)
-        status = choose_steps(set, "transform", files->transform, cof_transform_names(), files->raw,
-                              transform, error);
+        status = cof_view_set_choose(set, "transform", files->transform, cof_transform_names(),
+                                     files->raw, transform, error);
     if (status == COF_OK)
-        status =
-            choose_steps(set, "scale", files->scale, cof_scale_names(), files->raw, scale, error);
+        status = cof_view_set_choose(set, "scale", files->scale, cof_scale_names(), files->raw,
+                                     scale, error);
     for (int view = 0; view < set->views.count; view++)
         set->items[view].preprocessing =
             (cof_preprocessing){normalize[view], transform[view], scale[view]};

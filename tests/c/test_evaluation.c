@@ -67,7 +67,7 @@ TEST(neighbours_vote_as_in_a_naive_search)
     cof_random random = cof_random_stream(2, 0);
     float line[ROWS];
     int32_t labels[ROWS];
-    cof_labelled data = {cof_skinny_new(&pool, ROWS, 1), {line, 1, ROWS, ROWS}, labels, 2};
+    cof_labelled data = {cof_skinny_new(&pool, ROWS, 1), {line, 1, ROWS, ROWS}, labels, 2, NULL};
     for (int row = 0; row < ROWS; row++) {
         labels[row] = row >= 100;
         *cof_skinny_row(&data.points, row) = line[row] =

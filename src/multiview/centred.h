@@ -1,0 +1,65 @@
+/* A treated view whose features are centred, though its storage need not be: a sparse view stays
+ * sparse, and float32 data is used where it lies. A missing entry counts as 0.
+ *
+ * It multiplies sets of vectors. Their vectors are doubles, one after another, and each is padded
+ * with zeros to cof_padded() of its length. */
+#ifndef COF_MULTIVIEW_CENTRED_H
+#define COF_MULTIVIEW_CENTRED_H
+
+#include "base/numbers.h"
+#include "cofactor/latent.h"
+#include "kernels/tiles.h"
+#include "matrix/data.h"
+#include "multiview/treatment.h"
+
+static inline int64_t cof_padded(int64_t length)
+{
+    return cof_round_up(length, COF_TILE);
+}
+
+typedef struct cof_centred {
+    const cof_view *source;
+    int64_t samples, features;
+    const int32_t *row_of; /**< each sample's row of `data`, or -1 */
+
+    /* The entries are (data - shifts) * weights, by feature. */
+    cof_data data; /**< with no gaps */
+    double *shifts, *weights;
+    const cof_data *gaps; /**< NULL unless some rows lack some features; its values are void */
+    const double *exact;  /**< NULL, or a small view's entries: padded, a row for each sample */
+
+    /* Padded. */
+    double *present;        /**< per sample: 1 if it has the view */
+    double *used;           /**< per feature: 0 if it is constant, wholly missing or left out */
+    double *counts;         /**< of each used feature's observed entries */
+    double *sums, *squares; /**< of those entries */
+    double present_count, used_count, total_count, total_squares;
+} cof_centred;
+
+/** The treatment must centre the features, and `spreads` are those of its results. Both go by the
+ *  fit's features. The entries are the results over `unit`. A view with no observed entry gets a
+ *  `present_count` of 0. */
+cof_status cof_centred_open(cof_centred *centred, const cof_view *view, int64_t samples,
+                            const cof_treatment *treatment, const double *spreads, double unit,
+                            cof_pool *pool, cof_job *job, cof_error *error);
+
+/** The working memory for products of one view with `width` vectors. */
+typedef struct cof_products cof_products;
+
+/** NULL when memory runs out. */
+cof_products *cof_products_new(const cof_centred *view, int width, cof_job *job, cof_pool *pool);
+
+/** sums += X diag(scales) vectors. The vectors are `stride` apart, and `scales` may be NULL. */
+void cof_products_to_samples(cof_products *products, const double *vectors, int64_t stride,
+                             const double *scales, double *sums);
+
+/** out = X' vectors, with the results `stride` apart. */
+void cof_products_to_features(cof_products *products, const double *vectors, double *out,
+                              int64_t stride);
+
+/** out = X' X vectors in one read of the data, if the storage allows that. */
+bool cof_products_square(cof_products *products, const double *vectors, double *out);
+
+double cof_dot(const double *a, const double *b, int64_t length);
+
+#endif

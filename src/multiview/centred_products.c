@@ -1,0 +1,199 @@
+#include "multiview/centred.h"
+
+#include "matrix/lapack.h"
+#include "matrix/pass.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    BLOCK = 128,
+    THREADED_SIZE = 1 << 15
+};
+
+struct cof_products {
+    const cof_centred *view;
+    int width;
+    cof_job *job;
+    double *of_samples, *of_features; /* for an exact view */
+
+    cof_passes *passes;
+    bool transposed;
+    cof_skinny rows, columns, sums;
+    double *offsets; /* what the shifts add to each product with `columns` */
+};
+
+double cof_dot(const double *a, const double *b, int64_t length)
+{
+    double sums[8] = {0};
+    int64_t at = 0;
+    for (; at + 8 <= length; at += 8)
+        for (int way = 0; way < 8; way++)
+            sums[way] += a[at + way] * b[at + way];
+    for (; at < length; at++)
+        sums[0] += a[at] * b[at];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]) + (sums[4] + sums[5]) + (sums[6] + sums[7]);
+}
+
+cof_products *cof_products_new(const cof_centred *view, int width, cof_job *job, cof_pool *pool)
+{
+    cof_products *products = COF_NEW(pool, cof_products, 1);
+    if (!products)
+        return NULL;
+    *products =
+        (cof_products){view, width, job,
+                       .of_features = COF_NEW(pool, double, (width * cof_padded(view->features)))};
+    if (view->exact) {
+        products->of_samples = COF_NEW(pool, double, (width * cof_padded(view->samples)));
+        return pool->failed ? NULL : products;
+    }
+    products->transposed = cof_passes_need_transpose(&view->data);
+    cof_data oriented = products->transposed ? cof_data_transposed(&view->data) : view->data;
+    products->passes = cof_passes_new(&oriented, width, job, pool);
+    products->rows = cof_skinny_new(pool, view->data.rows, width);
+    products->columns = cof_skinny_new(pool, view->features, width);
+    products->sums = cof_skinny_new(pool, view->features, width);
+    products->offsets = COF_NEW(pool, double, width);
+    return pool->failed ? NULL : products;
+}
+
+static bool is_threaded(const cof_products *products, int64_t length)
+{
+    return length * products->width > THREADED_SIZE;
+}
+
+/* Products of tiny numbers would be subnormal, which is slow. */
+static float narrowed(double value)
+{
+    return fabs(value) > 1e-24 ? (float)value : 0;
+}
+
+/* `rows` NULL: line i is row i. */
+static void narrow(const cof_products *products, const double *vectors, int64_t length,
+                   const int32_t *rows, const cof_skinny *skinny)
+{
+    int64_t stride = cof_padded(length);
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int64_t first = 0; first < length; first += BLOCK)
+        for (int k = 0; k < products->width; k++)
+            for (int64_t line = first; line < COF_MIN(first + BLOCK, length); line++)
+                if (!rows || rows[line] >= 0)
+                    cof_skinny_row(skinny, rows ? rows[line] : line)[k] =
+                        narrowed(vectors[k * stride + line]);
+}
+
+static void load_features(cof_products *products, const double *vectors, int64_t stride,
+                          const double *scales)
+{
+    const cof_centred *view = products->view;
+    int64_t length = cof_padded(view->features);
+    const double *weights = view->exact ? view->used : view->weights;
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int k = 0; k < products->width; k++) {
+        double *scaled = products->of_features + k * length;
+        for (int64_t j = 0; j < length; j++)
+            scaled[j] = vectors[k * stride + j] * weights[j] * (scales ? scales[j] : 1);
+        if (!view->exact)
+            products->offsets[k] = cof_dot(scaled, view->shifts, length);
+    }
+    if (!view->exact)
+        narrow(products, products->of_features, view->features, NULL, &products->columns);
+}
+
+void cof_products_to_samples(cof_products *products, const double *vectors, int64_t stride,
+                             const double *scales, double *sums)
+{
+    const cof_centred *view = products->view;
+    int64_t length = cof_padded(view->samples);
+    load_features(products, vectors, stride, scales);
+    if (view->exact) {
+        cof_multiply(products->width, (int)cof_padded(view->features), (int)length,
+                     products->of_features, COF_AS_IS, view->exact, COF_TRANSPOSED,
+                     products->of_samples);
+        for (int64_t at = 0; at < products->width * length; at++)
+            sums[at] += products->of_samples[at];
+        return;
+    }
+    cof_passes_multiply(products->passes, products->transposed, &products->columns,
+                        &products->rows);
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int64_t first = 0; first < view->samples; first += BLOCK)
+        for (int k = 0; k < products->width; k++)
+            for (int64_t line = first; line < COF_MIN(first + BLOCK, view->samples); line++)
+                if (view->row_of[line] >= 0)
+                    sums[k * length + line] +=
+                        cof_skinny_row(&products->rows, view->row_of[line])[k] -
+                        products->offsets[k];
+}
+
+/* `offsets` holds the totals of the vectors that were multiplied. */
+static void store_features(const cof_products *products, double *out, int64_t stride)
+{
+    const cof_centred *view = products->view;
+    int64_t length = view->features;
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int64_t first = 0; first < length; first += BLOCK)
+        for (int k = 0; k < products->width; k++)
+            for (int64_t j = first; j < COF_MIN(first + BLOCK, cof_padded(length)); j++)
+                out[k * stride + j] =
+                    j < length ? view->weights[j] * (cof_skinny_row(&products->sums, j)[k] -
+                                                     view->shifts[j] * products->offsets[k])
+                               : 0;
+}
+
+void cof_products_to_features(cof_products *products, const double *vectors, double *out,
+                              int64_t stride)
+{
+    const cof_centred *view = products->view;
+    int64_t length = cof_padded(view->samples), features = cof_padded(view->features);
+    if (view->exact) {
+        cof_multiply(products->width, (int)length, (int)features, vectors, COF_AS_IS, view->exact,
+                     COF_AS_IS, products->of_features);
+        for (int k = 0; k < products->width; k++)
+            memcpy(out + k * stride, products->of_features + k * features,
+                   (size_t)features * sizeof *out);
+        return;
+    }
+    if (view->present_count < (double)view->data.rows)
+        cof_skinny_clear(&products->rows);
+    narrow(products, vectors, view->samples, view->row_of, &products->rows);
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int k = 0; k < products->width; k++)
+        products->offsets[k] = cof_dot(vectors + k * length, view->present, length);
+    cof_passes_multiply(products->passes, !products->transposed, &products->rows, &products->sums);
+    store_features(products, out, stride);
+}
+
+static double centre_block(void *context, const cof_pass_block *block)
+{
+    const cof_products *products = context;
+    for (int64_t row = 0; row < block->products.rows; row++) {
+        const float *product = cof_skinny_row(&block->products, row);
+        float *centred = cof_skinny_row(&products->rows, block->first + row);
+        for (int k = 0; k < products->width; k++)
+            centred[k] = (float)(product[k] - products->offsets[k]);
+    }
+    return 0;
+}
+
+/* The totals of X vectors are zero but for rounding, which the shifts would magnify. */
+static void find_totals(const cof_products *products)
+{
+    memset(products->offsets, 0, (size_t)products->width * sizeof(double));
+    for (int64_t row = 0; row < products->rows.rows; row++)
+        for (int k = 0; k < products->width; k++)
+            products->offsets[k] += cof_skinny_row(&products->rows, row)[k];
+}
+
+bool cof_products_square(cof_products *products, const double *vectors, double *out)
+{
+    const cof_centred *view = products->view;
+    if (view->exact || products->transposed)
+        return false;
+    load_features(products, vectors, cof_padded(view->features), NULL);
+    cof_passes_run(products->passes, &(cof_pass){&products->columns, &products->rows,
+                                                 &products->sums, centre_block, products, false});
+    find_totals(products);
+    store_features(products, out, cof_padded(view->features));
+    return true;
+}
