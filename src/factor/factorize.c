@@ -6,6 +6,7 @@
 #include "factor/divergence.h"
 #include "factor/rank.h"
 #include "factor/search.h"
+#include "matrix/lapack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,6 +29,7 @@ typedef struct problem {
     double units[COF_MAX_ORDER];
     cof_outcome outcome;
     double squared_error, *overlaps, *stability, *curve;
+    bool has_unique_scores;
 } problem;
 
 static int callers_mode(const problem *work, int mode)
@@ -238,29 +240,45 @@ static void normalize_loadings(problem *work)
     }
 }
 
+/* Whether the terms are so far from depending on each other that each row has one best solution. */
+static cof_status judge_independence(problem *work, double *gram, cof_error *error)
+{
+    int rank = work->model.rank;
+    double values[COF_MAX_RANK];
+    for (int j = 0; j < rank; j++)
+        values[j] = gram[j * rank + j] > 0 ? 1 / sqrt(gram[j * rank + j]) : 0;
+    for (int i = 0; i < rank * rank; i++)
+        gram[i] *= values[i / rank] * values[i % rank];
+    cof_status status = cof_eigen(rank, gram, values, error);
+    work->has_unique_scores = status == COF_OK && values[rank - 1] > 1e-4 &&
+                              work->model.loss == COF_LOSS_SQUARED && work->data.missing_count == 0;
+    return status;
+}
+
 /* What the overlaps would be at an optimum with nothing missing: each term's product with the fit.
  */
 static cof_status estimate_overlaps(problem *work, cof_error *error)
 {
-    int rank = work->model.rank;
-    double *gram = COF_NEW(&work->pool, double, (rank * rank));
-    double *products = COF_NEW(&work->pool, double, (rank * rank));
-    if (!gram || !products)
+    int rank = work->model.rank, size = rank * rank;
+    double *gram = COF_NEW(&work->pool, double, size);
+    double *of_loadings = COF_NEW(&work->pool, double, size);
+    if (!gram || !of_loadings)
         return COF_FAIL_MEMORY(error);
-    for (int mode = 0; mode < work->model.order; mode++) {
+    for (int step = 1; step <= work->model.order; step++) { /* ending with the scores */
+        int mode = (work->scores_mode + step) % work->model.order;
         const cof_skinny *values = &work->model.factors[mode].values;
         cof_status status = cof_skinny_cross(values, values, &work->suited, gram, error);
         if (status != COF_OK)
             return status;
-        for (int i = 0; i < rank * rank; i++)
-            products[i] = mode == 0 ? gram[i] : products[i] * gram[i];
+        for (int i = 0; mode != work->scores_mode && i < size; i++)
+            of_loadings[i] = step == 1 ? gram[i] : of_loadings[i] * gram[i];
     }
     for (int j = 0; j < rank; j++) {
         work->overlaps[j] = 0;
         for (int l = 0; l < rank; l++)
-            work->overlaps[j] += products[j * rank + l];
+            work->overlaps[j] += of_loadings[j * rank + l] * gram[j * rank + l];
     }
-    return COF_OK;
+    return judge_independence(work, of_loadings, error);
 }
 
 /* By falling overlap, unless the caller has given the terms an order. True if any moved. */
@@ -287,8 +305,10 @@ static bool sort_terms(problem *work)
                 cof_skinny_row(values, row)[j] = before[terms[j].index];
         }
     }
-    for (int j = 0; j < rank; j++)
+    for (int j = 0; j < rank; j++) {
+        work->overlaps[j] = -terms[j].key;
         terms[j].key = work->stability[terms[j].index];
+    }
     for (int j = 0; j < rank; j++)
         work->stability[j] = terms[j].key;
     return true;
@@ -436,7 +456,7 @@ static cof_status run_problem(problem *work, cof_factorization *fit, cof_error *
         status = finish(work, error);
     /* Where a row's best scores are not unique they depend on the order, so solve in the final one.
      */
-    if (status == COF_OK && sort_terms(work))
+    if (status == COF_OK && sort_terms(work) && !work->has_unique_scores)
         status = finish(work, error);
     return status == COF_OK ? report(work, fit, error) : status;
 }

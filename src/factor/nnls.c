@@ -9,6 +9,10 @@
  * depends on them as far as a float32 Gram matrix can tell. */
 static const double rounding = 1e-6;
 
+enum {
+    CHUNK = 8 /* entries of the triangle that are found together */
+};
+
 typedef struct active_set {
     int count;    /* the members are the values that may be positive */
     int factored; /* how many of them the Cholesky triangle covers */
@@ -20,8 +24,8 @@ cof_nnls cof_nnls_new(cof_pool *pool, int size)
                       COF_NEW(pool, double, (size * size)),
                       COF_NEW(pool, double, size),
                       COF_NEW(pool, double, size),
-                      COF_NEW(pool, double, (size * size)),
-                      COF_NEW(pool, double, size),
+                      COF_NEW(pool, double, (size * cof_round_up(size, CHUNK))),
+                      COF_NEW(pool, double, size + CHUNK),
                       COF_NEW(pool, double, size),
                       COF_NEW(pool, int, size)};
 }
@@ -31,36 +35,32 @@ static double gram_entry(const cof_nnls *problem, int j, int l)
     return problem->gram[COF_MAX(j, l) * problem->size + COF_MIN(j, l)];
 }
 
-static inline double dot(const double *a, const double *b, int count)
+static double *triangle_row(const cof_nnls *problem, int b)
 {
-    double sums[4] = {0};
-    int i = 0;
-    for (; i + 4 <= count; i += 4)
-#pragma omp simd
-        for (int lane = 0; lane < 4; lane++)
-            sums[lane] += a[i + lane] * b[i + lane];
-    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-    for (; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
+    return problem->triangle + b * cof_round_up(problem->size, CHUNK);
 }
 
-/* The triangle's diagonal holds inverses, and 0 for a dependent member. */
+/* The upper Cholesky triangle. Its diagonal holds inverses, and a dependent member's row is 0. */
 static void factorize(const cof_nnls *problem, active_set *set)
 {
-    int size = problem->size;
-    /* Column by column, since the entries of a column do not wait for each other. */
     for (int b = 0; b < set->count; b++) {
-        double *above = problem->triangle + b * size;
+        double *row = triangle_row(problem, b);
         int l = problem->members[b];
-        if (b >= set->factored) {
-            double diagonal = gram_entry(problem, l, l),
-                   remainder = diagonal - dot(above, above, b);
-            above[b] = remainder > rounding * diagonal ? 1 / sqrt(remainder) : 0;
-        }
-        for (int a = COF_MAX(b + 1, set->factored); a < set->count; a++) {
-            double *row = problem->triangle + a * size;
-            row[b] = (gram_entry(problem, problem->members[a], l) - dot(row, above, b)) * above[b];
+        for (int first = COF_MAX(b, set->factored) / CHUNK * CHUNK; first < set->count;
+             first += CHUNK) {
+            double taken[CHUNK] = {0};
+            for (int c = 0; c < b; c++) {
+                const double *above = triangle_row(problem, c);
+#pragma GCC unroll 8
+                for (int n = 0; n < CHUNK; n++)
+                    taken[n] += above[b] * above[first + n];
+            }
+            memcpy(problem->forward, taken, sizeof taken);
+            for (int a = COF_MAX(first, b); a < COF_MIN(first + CHUNK, set->count); a++) {
+                double entry = gram_entry(problem, problem->members[a], l);
+                double left = entry - problem->forward[a - first];
+                row[a] = a > b ? left * row[b] : left > rounding * entry ? 1 / sqrt(left) : 0;
+            }
         }
     }
     set->factored = set->count;
@@ -70,21 +70,26 @@ static void factorize(const cof_nnls *problem, active_set *set)
  * slope, which it then follows for a long way. */
 static void solve_for_members(const cof_nnls *problem, const active_set *set)
 {
-    int size = problem->size;
-    double *triangle = problem->triangle, *trial = problem->trial, *forward = problem->forward;
+    double *trial = problem->trial, *forward = problem->forward;
+    for (int a = 0; a < set->count; a++)
+        forward[a] = problem->target[problem->members[a]];
     for (int a = 0; a < set->count; a++) {
         int j = problem->members[a];
-        double slope = problem->target[j] - dot(triangle + a * size, forward, a);
-        forward[a] = slope * triangle[a * size + a];
+        const double *row = triangle_row(problem, a);
+        double slope = forward[a], step = forward[a] = slope * row[a];
         trial[a] = problem->solution[j];
-        if (triangle[a * size + a] == 0 && fabs(slope) > 4 * rounding * fabs(problem->target[j]))
+        if (row[a] == 0 && fabs(slope) > 4 * rounding * fabs(problem->target[j]))
             trial[a] += slope / (rounding * gram_entry(problem, j, j));
+#pragma omp simd
+        for (int b = a + 1; b < set->count; b++)
+            forward[b] -= row[b] * step;
     }
     for (int a = set->count - 1; a >= 0; a--) {
-        if (triangle[a * size + a] != 0)
-            trial[a] = forward[a] * triangle[a * size + a];
+        double diagonal = triangle_row(problem, a)[a];
+        if (diagonal != 0)
+            trial[a] = forward[a] * diagonal;
         for (int b = 0; b < a; b++)
-            forward[b] -= triangle[a * size + b] * trial[a];
+            forward[b] -= triangle_row(problem, b)[a] * trial[a];
     }
 }
 
@@ -112,6 +117,26 @@ static bool advance(const cof_nnls *problem, active_set *set)
     return false;
 }
 
+static double gram_times_solution(const cof_nnls *problem, int j)
+{
+    double along = 0, down = 0;
+#pragma omp simd reduction(+ : along)
+    for (int l = 0; l < j; l++)
+        along += problem->gram[j * problem->size + l] * problem->solution[l];
+#pragma omp simd reduction(+ : down)
+    for (int l = j; l < problem->size; l++)
+        down += problem->gram[l * problem->size + j] * problem->solution[l];
+    return along + down;
+}
+
+static bool is_member(const cof_nnls *problem, const active_set *set, int j)
+{
+    for (int a = 0; a < set->count; a++)
+        if (problem->members[a] == j)
+            return true;
+    return false;
+}
+
 /* The value at zero that has most to gain by rising, or -1. */
 static int best_newcomer(const cof_nnls *problem, const active_set *set)
 {
@@ -121,14 +146,9 @@ static int best_newcomer(const cof_nnls *problem, const active_set *set)
         double diagonal = gram_entry(problem, j, j), slope = problem->target[j];
         if (problem->solution[j] > 0 || !(diagonal > 0) || !(slope > 0))
             continue;
-        bool is_member = false;
-        for (int a = 0; a < set->count; a++) {
-            slope -= gram_entry(problem, j, problem->members[a]) *
-                     problem->solution[problem->members[a]];
-            is_member |= problem->members[a] == j;
-        }
-        if (!is_member && slope > 1e-9 * problem->target[j] &&
-            slope * slope > best_gain * diagonal) {
+        slope -= gram_times_solution(problem, j);
+        if (slope > 1e-9 * problem->target[j] && slope * slope > best_gain * diagonal &&
+            !is_member(problem, set, j)) {
             best_gain = slope * slope / diagonal;
             best = j;
         }

@@ -131,7 +131,8 @@ static double step_tile(const cof_row_solver *solver, const cof_row_step *step, 
                              .support = factor->support ? mine->support : NULL,
                              .values = mine->values};
     if (step->method != COF_ROWS_MEASURE) {
-        solver->descent->sweep(&tile, solving ? GUESS_SWEEPS + COF_MIN(width, 64) : step->sweeps);
+        solver->descent->sweep(&tile,
+                               solving ? GUESS_SWEEPS + COF_MIN(width / 4, 32) : step->sweeps);
         solver->dense->transpose((cof_lines){mine->values, width, count, lanes}, values, stride);
     }
     if (!solving)
