@@ -37,7 +37,7 @@ void cof_call_factor_options(cof_call *call, cof_factorization_options *options,
         {"tolerance", "T",
          "stop when an iteration lowers the loss by less than this share; auto is 1e-6 "
          "for small data and 1e-5 for large",
-         .real_or_auto = &options->tolerance},
+         .real_or_auto = &options->tolerance, .max = 1},
         {"target-error", "E", "stop once the relative error (for kl, the divergence) is down to E",
          .real = &options->target_error, .above_min = true});
 }

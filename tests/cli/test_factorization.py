@@ -1,6 +1,7 @@
 """nmf, ntf and project, as a user runs them."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -193,3 +194,9 @@ def test_real_data_is_fitted_as_well_as_by_other_programs(cofactor, tmp_path, da
     assert summary(tmp_path / "leukemia")["relative_error"] < 0.45781
     cofactor("ntf", data / "tensors/amino.npy", "--rank", 3, "--clip-negative", "-o", "amino")
     assert summary(tmp_path / "amino")["relative_error"] < 0.025145
+
+
+def test_no_two_options_share_a_name(cofactor):
+    names = re.findall(r"^  (?:-\w, )?--([\w-]+)", cofactor("nmf", "--help").stdout, re.MULTILINE)
+    assert "peak-tolerance" in names
+    assert len(names) == len(set(names))
