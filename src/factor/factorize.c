@@ -247,8 +247,9 @@ static cof_status judge_independence(problem *work, double *gram, cof_error *err
     double values[COF_MAX_RANK];
     for (int j = 0; j < rank; j++)
         values[j] = gram[j * rank + j] > 0 ? 1 / sqrt(gram[j * rank + j]) : 0;
-    for (int i = 0; i < rank * rank; i++)
-        gram[i] *= values[i / rank] * values[i % rank];
+    for (int j = 0; j < rank; j++)
+        for (int l = 0; l < rank; l++)
+            gram[j * rank + l] *= values[j] * values[l];
     cof_status status = cof_eigen(rank, gram, values, error);
     work->has_unique_scores = status == COF_OK && values[rank - 1] > 1e-4 &&
                               work->model.loss == COF_LOSS_SQUARED && work->data.missing_count == 0;

@@ -397,7 +397,7 @@ static double run(cof_passes *passes, const cof_pass *pass, block_task *task, fl
     bool turning = rows_are_dense_lines(&passes->data);
     if (turning && pass->right)
         passes->streams->pack(lines_of(pass->right), passes->packed_right);
-    if (turning && (pass->ratios || task == measure_block))
+    if (turning && pass->right && (pass->ratios || task == measure_block))
         passes->dense->transpose(lines_of(pass->right), passes->turned_right,
                                  passes->turned_stride);
     float *sums = !pass->sums ? NULL : turning ? passes->turned_sums : pass->sums->values;

@@ -50,7 +50,7 @@ static planted plant(cof_pool *pool, cof_random *random, const int64_t *sizes, i
             table_random(pool, random, sizes[result.tensor.order], rank, 1);
     }
     result.tensor.values = result.values = COF_NEW(pool, double, result.count);
-    for (int64_t at = 0, indices[5]; at < result.count; at++) {
+    for (int64_t at = 0, indices[5] = {0}; at < result.count; at++) {
         find_indices(&result.tensor, at, indices);
         result.values[at] = fit_at(result.truth, result.tensor.order, indices);
     }
@@ -94,7 +94,7 @@ static double breach(const planted *data, const table *factors, int mode)
 {
     double slopes[70][4] = {{0}}, scale = 0, worst = 0;
     int order = data->tensor.order;
-    for (int64_t at = 0, indices[5]; at < data->count; at++) {
+    for (int64_t at = 0, indices[5] = {0}; at < data->count; at++) {
         find_indices(&data->tensor, at, indices);
         for (int term = 0; term < 4 && !isnan(data->values[at]); term++) {
             double weight = term_at(factors, order, indices, term, mode);
@@ -123,7 +123,7 @@ TEST(fits_are_optimal_and_project_onto_their_own_scores)
         for (int mode = 0; mode < fit->order; mode++)
             assert_close(breach(&data, factors, mode), 0, mode == 0 ? 1e-5 : 5e-3);
         double residual = 0, squares = 0;
-        for (int64_t at = 0, indices[5]; at < data.count; at++) {
+        for (int64_t at = 0, indices[5] = {0}; at < data.count; at++) {
             find_indices(&data.tensor, at, indices);
             double value = data.values[at];
             residual += isnan(value) ? 0 : pow(value - fit_at(factors, fit->order, indices), 2);
