@@ -20,15 +20,8 @@ def tissue(pixels: int) -> Settings:
 
 
 def seconds_per_sweep(fit: Fitter, pixels: int, settings: Settings, repeats: int) -> float:
-    """The difference between a long fit and a short one, which leaves the set-up out."""
-    short, long = (
-        min(
-            (fit(tissue(pixels), {**settings, "max_iterations": cap}, 0) for _ in range(repeats)),
-            key=lambda measured: measured["seconds"],
-        )
-        for cap in (1, 1 + SWEEPS)
-    )
-    return (long["seconds"] - short["seconds"]) / (long["iterations"] - short["iterations"])
+    capped = {**settings, "max_iterations": SWEEPS}
+    return min(fit(tissue(pixels), capped, 0)["iteration_seconds"] for _ in range(repeats))
 
 
 def sweep_rows(fit: Fitter, pixels: int, repeats: int) -> Iterator[list[str]]:

@@ -19,6 +19,23 @@ typedef struct image_cache {
     cof_simulation *image;
 } image_cache;
 
+/* When a single start reported each iteration, after its first report, which precedes the set-up.
+ */
+typedef struct laps {
+    int reports;
+    double first, last;
+} laps;
+
+static bool note_lap(void *context, const char *stage, __attribute__((unused)) double fraction)
+{
+    laps *of = context;
+    if (strcmp(stage, "fitting") == 0) {
+        of->last = cof_seconds();
+        of->first = ++of->reports == 2 ? of->last : of->first;
+    }
+    return true;
+}
+
 static int position(const char *word, const char *const *words)
 {
     for (int i = 0; words[i]; i++)
@@ -74,7 +91,7 @@ static cof_status read_fit(json_t *description, cof_cocluster_options *options, 
 }
 
 static cof_status print_fit(const cof_coclustering *fit, const cof_simulation *truth,
-                            double seconds, double cpu_seconds, cof_error *error)
+                            double seconds, double cpu_seconds, laps timed, cof_error *error)
 {
     cof_agreement pixels, features;
     cof_status status =
@@ -91,8 +108,10 @@ static cof_status print_fit(const cof_coclustering *fit, const cof_simulation *t
         alike += start->pixel_rand >= SAME_SOLUTION && start->feature_rand >= SAME_SOLUTION;
     }
     json_t *line = json_pack(
-        "{sf sf sf sf sf sf si si sf si si si}", "seconds", seconds, "cpu_seconds", cpu_seconds,
-        "pixel_rand", pixels.rand, "feature_rand", features.rand, "pixel_ari", pixels.adjusted_rand,
+        "{sf sf sf sf sf sf sf si si sf si si si}", "seconds", seconds, "cpu_seconds", cpu_seconds,
+        "iteration_seconds",
+        timed.reports > 2 ? (timed.last - timed.first) / (timed.reports - 2) : 0, "pixel_rand",
+        pixels.rand, "feature_rand", features.rand, "pixel_ari", pixels.adjusted_rand,
         "feature_ari", features.adjusted_rand, "segments", fit->segments, "modules", fit->modules,
         "tau", fit->tau, "iterations", iterations, "starts", starts, "starts_alike", alike);
     bool printed = json_dumpf(line, stdout, 0) == 0 && putchar('\n') != EOF && fflush(stdout) == 0;
@@ -102,7 +121,10 @@ static cof_status print_fit(const cof_coclustering *fit, const cof_simulation *t
 
 static cof_status run_task(image_cache *cache, json_t *task, cof_error *error)
 {
-    cof_run run = {.threads = (int)json_integer_value(json_object_get(task, "threads"))};
+    laps timed = {0};
+    cof_run run = {.threads = (int)json_integer_value(json_object_get(task, "threads")),
+                   .progress = note_lap,
+                   .context = &timed};
     cof_cocluster_options options;
     cof_status status = make_image(cache, json_object_get(task, "image"), run.threads, error);
     if (status == COF_OK)
@@ -115,7 +137,7 @@ static cof_status run_task(image_cache *cache, json_t *task, cof_error *error)
     status = cof_cocluster(&cache->image->data, &cache->image->points, &options, &run, &fit, error);
     if (status == COF_OK)
         status = print_fit(fit, cache->image, cof_seconds() - started,
-                           (double)(clock() - cpu_started) / CLOCKS_PER_SEC, error);
+                           (double)(clock() - cpu_started) / CLOCKS_PER_SEC, timed, error);
     cof_coclustering_free(fit);
     return status;
 }

@@ -69,13 +69,13 @@ def run_baseline(work: Work) -> tuple[float, float]:
 
 
 def compare(work: Work, folder: Path) -> list[str]:
-    process, summary = cofactor(
+    call = [
         *("cocluster", work.table, "--method", "trifase", "--raw", "--steps", work.steps),
         *("--modules", work.modules, "--segments", work.segments),
         *("--phi", work.phi, "--starts", work.starts),
-        folder=folder / "fit",
-        repeats=5,
-    )
+    ]
+    runs = [cofactor(*call, folder=folder / "fit") for _ in range(5)]
+    process, summary = min(runs, key=lambda run: run[0].seconds)
     seconds, loss = run_baseline(work)
     scaled = f" (from {work.baseline_starts} starts)" * (work.baseline_starts < work.starts)
     return [

@@ -70,7 +70,7 @@ static void spread_centres(lloyd *state, cof_random *random)
 
 void cof_label_rows(const cof_skinny *table, cof_costs costs, int32_t *labels, cof_job *job)
 {
-    const cof_sweep_kernels *kernels = COF_KERNELS(cof_sweep_kernels, job);
+    const cof_sweep_kernels *kernels = cof_sweep_kernels_for(job, costs.segments);
     int parts = cof_rows_parts(table);
     costs.signals = table->values;
 #pragma omp parallel for num_threads(job->threads) if (parts > 1)
@@ -169,7 +169,7 @@ static cof_status compete(void *context, int start, cof_job *job, cof_error *err
     const cof_skinny *table = of->table, *used = of->used;
     cof_pool pool = {0};
     int clusters = of->plan->clusters;
-    int64_t width = cof_round_up(clusters, COF_KERNELS(cof_sweep_kernels, job)->lanes);
+    int64_t width = cof_round_up(clusters, cof_sweep_kernels_for(job, clusters)->lanes);
     lloyd state = {
         .table = *used,
         .centres = cof_skinny_new(&pool, clusters, table->width),

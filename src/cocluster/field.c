@@ -12,7 +12,7 @@ static const double most_smoothing_for_confidence = 1.5;
 
 static int padded(const cof_field *field, int segments)
 {
-    return (int)cof_round_up(segments, COF_KERNELS(cof_sweep_kernels, field->job)->lanes);
+    return (int)cof_round_up(segments, cof_sweep_kernels_for(field->job, segments)->lanes);
 }
 
 /* Whole cache lines per block, with the count of relabelled pixels last. */
@@ -137,7 +137,7 @@ static void sweep_block(const cof_field *field, int block, int64_t size)
     if (field->signal_sums)
         changes.signal_sums = memory + (field->segments + 1) * field->sweep.costs.width;
     int32_t first = space->block_starts[block];
-    COF_KERNELS(cof_sweep_kernels, field->job)
+    cof_sweep_kernels_for(field->job, field->segments)
         ->sweep(&field->sweep, space->order + first, space->block_starts[block + 1] - first,
                 &changes);
     memory[size - 1] = (double)changes.relabelled;
@@ -185,7 +185,7 @@ void cof_field_confidence(const cof_field *field, float *confidence)
     settings.costs.smoothing = fmin(settings.costs.smoothing, most_smoothing_for_confidence);
 #pragma omp parallel for num_threads(field->job->threads) schedule(dynamic)
     for (int block = 0; block < space->blocks; block++)
-        COF_KERNELS(cof_sweep_kernels, field->job)
+        cof_sweep_kernels_for(field->job, field->segments)
             ->certainty(&settings, space->block_starts[block], space->block_starts[block + 1],
                         confidence);
 }

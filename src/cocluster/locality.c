@@ -46,7 +46,7 @@ static void multiply(subspace *of)
 static void amplify(subspace *of, double cut)
 {
     float middle = (float)(cut - 1) / 2, reach = (float)(cut + 1) / 2;
-    int degree = (int)fmin(MOST_DEGREE, fmax(2, 6 / acosh((1 - middle) / reach)));
+    int degree = (int)fmin(MOST_DEGREE, fmax(2, 6 / acosh((1.0 - middle) / reach)));
     for (int step = 0; step < degree; step++) {
         multiply(of);
 #pragma omp parallel for num_threads(of->job->threads)

@@ -205,10 +205,10 @@ static void keep_tissue_segments(const cof_coclustering *segments, const double 
 cof_status cof_find_tissue(cof_tissue *tissue, const cof_matrix *data, const cof_points *pixels,
                            cof_pool *pool, cof_job *job, cof_error *error)
 {
-    if (!tissue->find_mask)
+    if (!tissue->find_mask || !data)
         return COF_OK;
     int64_t within = 0;
-    for (int64_t row = 0; data && row < data->rows; row++)
+    for (int64_t row = 0; row < data->rows; row++)
         within += !tissue->mask || tissue->mask[row];
     cof_cocluster_options options;
     cof_cocluster_options_init(&options);

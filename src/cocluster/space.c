@@ -27,8 +27,10 @@ static void extend_reach(const cof_stencils *stencils, int32_t pixels, int32_t *
 static int64_t usual_reach(const int32_t *reach, int32_t pixels)
 {
     double samples[REACH_SAMPLES];
-    for (int64_t i = 0; i < REACH_SAMPLES; i++)
-        samples[i] = reach[i * pixels / REACH_SAMPLES];
+    for (int64_t i = 0; i < REACH_SAMPLES; i++) {
+        int64_t pixel = i * pixels / REACH_SAMPLES;
+        samples[i] = reach[pixel];
+    }
     return (int64_t)cof_select(samples, REACH_SAMPLES, REACH_SAMPLES * 99 / 100);
 }
 

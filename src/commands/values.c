@@ -53,7 +53,7 @@ static cof_status store_number(const cof_option *option, const char *text, cof_p
         *option->large = (int64_t)value;
     else if (is_whole(option))
         *(option->integer ? option->integer : option->count_or_auto) = (int)value;
-    else
+    else if (option->real || option->real_or_auto)
         *(option->real ? option->real : option->real_or_auto) = value;
     return COF_OK;
 }

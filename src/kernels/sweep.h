@@ -77,4 +77,12 @@ typedef struct cof_sweep_kernels {
 
 COF_DECLARE_KERNELS(cof_sweep_kernels);
 
+/** Up to four segments fit half of the widest vector, which then halves the memory to go through.
+ */
+static inline const cof_sweep_kernels *cof_sweep_kernels_for(const cof_job *job, int segments)
+{
+    cof_job narrow = {.isa = job->isa == COF_ISA_AVX512 && segments <= 4 ? COF_ISA_AVX2 : job->isa};
+    return COF_KERNELS(cof_sweep_kernels, &narrow);
+}
+
 #endif

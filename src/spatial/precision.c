@@ -17,7 +17,7 @@ typedef struct dense {
     double *entries;
 } dense;
 
-/* Entries below the rounding error of the inversion are left out. */
+/* The diagonal is at least 1, so entries this small are far below float32 data's rounding. */
 static int32_t make_dense_row(const void *context, int32_t point, int32_t *marks, int32_t *offsets,
                               double *weights)
 {
@@ -28,7 +28,7 @@ static int32_t make_dense_row(const void *context, int32_t point, int32_t *marks
     offsets[0] = 0;
     weights[0] = row[point];
     for (int32_t other = 0; other < inverse->size; other++)
-        if (other != point && fabs(row[other]) > 1e-14) {
+        if (other != point && fabs(row[other]) > 1e-9) {
             offsets[length] = other - point;
             weights[length++] = row[other];
         }

@@ -30,10 +30,11 @@ static part take_section(const cof_dataset *rows, int section, cof_pool *pool)
             coordinates[i * dimensions + axis] =
                 rows->points.coordinates[taken.origins[i] * dimensions + axis];
     }
-    taken.dataset = (cof_dataset){.path = rows->section_names[section],
-                                  .matrix.rows = count,
-                                  .ids = ids,
-                                  .points = {dimensions ? count : 0, dimensions, coordinates}};
+    taken.dataset =
+        (cof_dataset){.path = rows->section_names[section],
+                      .matrix.rows = count,
+                      .ids = ids,
+                      .points = {dimensions ? count : 0, dimensions, coordinates, NULL}};
     return taken;
 }
 

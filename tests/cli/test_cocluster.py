@@ -151,7 +151,7 @@ def test_masks_make_background(cofactor, save, read):
 
 
 def test_projection_matches_features_by_name(cofactor, save, read, tmp_path):
-    (table, band), (new, _) = image(1), image(2)
+    table, new = image(1)[0], image(2)[0]
     names = {"mz0": "=cmd", "mz1": 'a,"b"'}
     cofactor("cocluster", save("a.csv", table.rename(columns=names)), *COUNTS, "-o", "fit")
     save("new.csv", new.rename(columns=names).drop(columns="mz7").iloc[:, ::-1])
