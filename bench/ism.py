@@ -23,6 +23,8 @@ from multiview_sets import (
 
 Rows = Iterator[list[object]]
 PEER = BUILD / "adilsm"
+# The data, the embedding, the rank, and whether the paper scales the features.
+PUBLISHED_FITS = [("digits", 9, 10, True), ("signature915", 16, 16, False)]
 
 
 def install_peer() -> None:
@@ -31,7 +33,7 @@ def install_peer() -> None:
         return
     subprocess.check_call([sys.executable, "-m", "venv", PEER])
     install = [str(PEER / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.check_call([*install, "numpy<2", "scipy", "pandas", "scikit-learn", "tqdm"])
+    subprocess.check_call([*install, "numpy<2", "scipy<1.12", "pandas", "scikit-learn", "tqdm"])
     subprocess.check_call([*install, "--no-deps", "adilsm==0.0.12", "adnmtf==0.1.164"])
     (PEER / "installed").touch()
 
@@ -52,7 +54,8 @@ def run_peer(study: Study, scaled: bool, embedding: int, rank: int, folder: Path
         parts = [part.clip(0) for view in views for part in (view, -view) if part.max() > 0]
         views = [part / np.maximum(part.max(axis=0), 1e-300) for part in parts]
     np.savez(folder / "views.npz", *views)
-    for solver in ("own", "scikit-learn"):
+    # Its faster solver fails when the embedding differs from the rank.
+    for solver in ("own", "scikit-learn") if embedding == rank else ("own",):
         command = [PEER / "bin" / "python", ROOT / "bench" / "adilsm_peer.py", folder / "views.npz"]
         arguments = [folder / "peer.npz", embedding, rank, solver]
         subprocess.run([*command, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
@@ -63,7 +66,7 @@ def run_peer(study: Study, scaled: bool, embedding: int, rank: int, folder: Path
 
 
 def against_peer(folder: Path) -> Rows:
-    for name, embedding, rank, scaled in (("digits", 9, 10, True), ("signature915", 16, 16, False)):
+    for name, embedding, rank, scaled in PUBLISHED_FITS:
         study = load(name)
         files = study.write(folder)
         published = ["--raw", "--scale", "max" if scaled else "none"]
