@@ -8,6 +8,7 @@
 
 #define COF_MAX_ILSM_VIEWS 64
 #define COF_MAX_ISM_RANK 256
+#define COF_MAX_ISM_ROUNDS 1000
 
 /** When straightening ends. */
 typedef enum cof_ism_stop {
@@ -54,6 +55,15 @@ typedef struct cof_view_fit {
     double *imputed;
 } cof_view_fit;
 
+/** The course of straightening; for ILSM, that of the unified integration. */
+typedef struct cof_straightening {
+    int rounds;     /**< behind the result */
+    bool converged; /**< the stopping rule ended it, not `max_rounds` */
+    /** The relative error before straightening and after each round, also one that was dropped. */
+    double *errors;
+    int error_count;
+} cof_straightening;
+
 /** Factors come in order of the variance that they explain, and each one's loadings have length 1.
  */
 typedef struct cof_integration {
@@ -63,7 +73,7 @@ typedef struct cof_integration {
     int view_count;
     cof_view_fit *views;
     double relative_error; /**< |X - fit| / |X| over the observed entries of all views */
-    int rounds;            /**< of straightening, behind this result */
+    cof_straightening straightening;
     cof_rank_trial *trials;
     int trial_count; /**< 0 when the rank was given */
     uint64_t *subsets;

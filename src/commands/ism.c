@@ -21,7 +21,7 @@ static cof_status run(cof_call *call, bool by_subsets, cof_error *error)
         {"stop", NULL, "straighten while the error falls, or until the published rule holds",
          .choice = &options->stop, .choices = cof_ism_stop_names()},
         {"max-rounds", "N", "the most rounds of straightening", .integer = &options->max_rounds,
-         .max = 1000},
+         .max = COF_MAX_ISM_ROUNDS},
         {"no-balance", NULL, "do not scale the views to equal variance", .flag = &no_balance},
         {"impute", NULL, "write imputed-VIEW.csv for each view that lacks anything",
          .flag = &options->impute});

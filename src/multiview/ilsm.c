@@ -114,7 +114,7 @@ static cof_status integrate_subset(const cof_parts *parts, uint64_t subset, cof_
     options.rank = (int)COF_MIN(options.rank, highest);
     options.embedding = (int)COF_MIN(options.embedding, highest);
     if (status == COF_OK)
-        status = cof_ism_rounds(&shared, &options, &work.pool, job, &work.state, error);
+        status = cof_ism_rounds(&shared, &options, &work.pool, job, &work.state, NULL, error);
     if (status == COF_OK)
         status = project_views(&work, job, error);
     if (status == COF_OK)
@@ -124,7 +124,7 @@ static cof_status integrate_subset(const cof_parts *parts, uint64_t subset, cof_
 }
 
 cof_status cof_ilsm_mapping(const cof_parts *parts, const cof_ism_options *options, cof_job *job,
-                            const cof_skinny *mapping, int *rounds, cof_error *error)
+                            const cof_skinny *mapping, cof_straightening *course, cof_error *error)
 {
     cof_pool pool = {0};
     cof_parts unified = {0, COF_NEW(&pool, cof_part, options->subset_count), parts->samples, 0};
@@ -138,7 +138,7 @@ cof_status cof_ilsm_mapping(const cof_parts *parts, const cof_ism_options *optio
     cof_settled settled;
     cof_steps *steps = NULL;
     if (status == COF_OK)
-        status = cof_ism_rounds(&unified, &of_unified, &pool, job, &state, error);
+        status = cof_ism_rounds(&unified, &of_unified, &pool, job, &state, course, error);
     if (status == COF_OK)
         status = cof_settle(&unified, &state.mapping, &pool, job, &settled, error);
     if (status == COF_OK && !(steps = cof_steps_new(parts, options->rank, job, &pool)))
@@ -147,7 +147,6 @@ cof_status cof_ilsm_mapping(const cof_parts *parts, const cof_ism_options *optio
         cof_step_loadings(steps, COF_ALL_PARTS, COF_EXACTLY, false, &settled.scores, mapping);
         status = cof_sparsify(mapping, options->sparsity, NULL, error);
     }
-    *rounds = state.rounds;
     cof_pool_free(&pool);
     return status;
 }

@@ -42,7 +42,7 @@ typedef struct problem {
     cof_pool pool;
     cof_replay *replay;
     cof_parts parts;
-    cof_ism_state state; /* ILSM leaves only the mapping and the rounds */
+    cof_ism_state state; /* ILSM leaves only the mapping */
     cof_settled settled;
     cof_integration *fit;
 } problem;
@@ -56,8 +56,10 @@ static cof_status check_options(const problem *work, cof_error *error)
                         COF_MAX_ISM_RANK);
     if (!(options->sparsity >= 0 && options->sparsity <= 1))
         return COF_FAIL(error, COF_BAD_CALL, "the sparsity must be from 0 to 1");
-    if ((unsigned)options->stop > COF_STOP_PUBLISHED || options->max_rounds < 0)
-        return COF_FAIL(error, COF_BAD_CALL, "unknown stopping rule, or fewer than 0 rounds");
+    if ((unsigned)options->stop > COF_STOP_PUBLISHED ||
+        (unsigned)options->max_rounds > COF_MAX_ISM_ROUNDS)
+        return COF_FAIL(error, COF_BAD_CALL, "unknown stopping rule, or not 0 to %d rounds",
+                        COF_MAX_ISM_ROUNDS);
     if (options->subset_count < 0 || options->subset_count > COF_MAX_VIEWS ||
         (options->subset_count > 0 && !(work->by_subsets && options->subsets)))
         return COF_FAIL(error, COF_BAD_CALL, "only ILSM takes subsets, and at most %d",
@@ -128,17 +130,20 @@ static cof_status find_mapping(problem *work, cof_error *error)
 {
     cof_ism_options *options = &work->options;
     cof_ism_state *state = &work->state;
+    cof_straightening *course = &work->fit->straightening;
+    if (!(course->errors = COF_NEW(cof_owner_pool(work->fit), double, options->max_rounds + 1)))
+        return COF_FAIL_MEMORY(error);
     if (!work->by_subsets)
-        return cof_ism_rounds(&work->parts, options, &work->pool, &work->job, state, error);
+        return cof_ism_rounds(&work->parts, options, &work->pool, &work->job, state, course, error);
     cof_status status = cof_choose_subsets(&work->parts, work->views, options, work->fit, error);
     if (status != COF_OK)
         return status;
     options->subsets = work->fit->subsets;
     options->subset_count = work->fit->subset_count;
     state->mapping = cof_skinny_new(&work->pool, work->parts.columns, options->rank);
-    return state->mapping.values ? cof_ilsm_mapping(&work->parts, options, &work->job,
-                                                    &state->mapping, &state->rounds, error)
-                                 : COF_FAIL_MEMORY(error);
+    return state->mapping.values
+               ? cof_ilsm_mapping(&work->parts, options, &work->job, &state->mapping, course, error)
+               : COF_FAIL_MEMORY(error);
 }
 
 /* ISM's are Q*. ILSM has those only for its subsets, so it gives the lengths of the mappings. */
@@ -221,7 +226,6 @@ static cof_status report(problem *work, cof_error *error)
         treatment->moments = NULL;
     }
     fit->embedding = work->options.embedding;
-    fit->rounds = work->state.rounds;
     fit->relative_error = cof_relative_error(parts->items, settled->fits, parts->count);
     fit->replay = work->replay;
     if (settled->prior.squares < rank)

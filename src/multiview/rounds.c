@@ -17,8 +17,8 @@ enum {
 };
 
 static const cof_stopping tensor_stopping = {.max_iterations = 200, .tolerance = 1e-4};
-/* The share of the squared error that a round must remove for another to follow. */
-static const double least_gain = 2e-3;
+/* The share of the error that a round must remove to be kept. */
+static const double least_gain = 1e-3;
 
 cof_status cof_sparsify(const cof_skinny *loadings, double share, int64_t *counts, cof_error *error)
 {
@@ -211,7 +211,7 @@ static cof_status run_first_round(rounds *work, cof_pool *pool, cof_ism_state *s
     return status;
 }
 
-/* The squared error of the state's mapping, with scores that suit it. */
+/* The relative error of the state's mapping, with scores that suit it. */
 static double measure(const rounds *work, const cof_ism_state *state, const cof_skinny *room)
 {
     double squares = 0;
@@ -219,7 +219,8 @@ static double measure(const rounds *work, const cof_ism_state *state, const cof_
         squares += cof_part_squares(&work->parts->items[index], work->parts->samples);
     cof_skinny_copy(&state->tensor.factors[COF_BY_SAMPLE].values, room);
     cof_steps_load(work->steps, COF_ALL_PARTS, &state->mapping);
-    return squares + cof_step_scores(work->steps, MEASURING_SWEEPS, NULL, room);
+    double misfit = cof_step_scores(work->steps, MEASURING_SWEEPS, NULL, room);
+    return squares > 0 ? sqrt(fmax(1 + misfit / squares, 0)) : 0;
 }
 
 static void release(cof_pool *pool, const cof_ism_state *state)
@@ -230,45 +231,49 @@ static void release(cof_pool *pool, const cof_ism_state *state)
     cof_pool_release(pool, state->mapping.values);
 }
 
-static cof_status straighten(rounds *work, cof_pool *pool, cof_ism_state *state, cof_error *error)
+static cof_status straighten(rounds *work, cof_pool *pool, cof_ism_state *state,
+                             cof_straightening *course, cof_error *error)
 {
     bool by_error = work->options->stop == COF_STOP_ERROR;
-    int rank = work->options->rank, steady = 0;
-    cof_skinny room = cof_skinny_new(&work->steps_pool, by_error ? work->parts->samples : 0, rank);
+    cof_skinny room = cof_skinny_new(&work->steps_pool, work->parts->samples, work->options->rank);
     if (!room.values)
         return COF_FAIL_MEMORY(error);
-    double misfit = by_error ? measure(work, state, &room) : 0;
-    while (state->rounds < work->options->max_rounds && steady < STEADY_ROUNDS) {
+    double *errors = course->errors;
+    errors[course->error_count++] = measure(work, state, &room);
+    for (int steady = 0; course->rounds < work->options->max_rounds && !course->converged;) {
         int64_t counts[COF_MAX_ISM_RANK];
         memcpy(counts, work->counts, sizeof counts);
-        cof_ism_state next = {.rounds = state->rounds + 1};
+        cof_ism_state next = {0};
         cof_status status = run_round(work, &state->tensor.factors[COF_BY_SAMPLE].values,
                                       &state->mapping, pool, &next, error);
         if (status != COF_OK)
             return status;
-        double before = misfit;
-        misfit = by_error ? measure(work, &next, &room) : 0;
-        if (by_error && !(before - misfit > least_gain * fabs(before))) {
-            release(pool, &next);
-            break;
+        double after = errors[course->error_count++] = measure(work, &next, &room);
+        bool dropped = by_error && !(after < (1 - least_gain) * errors[course->rounds]);
+        steady = memcmp(counts, work->counts, sizeof counts) == 0 ? steady + 1 : 0;
+        course->converged = by_error ? dropped : steady == STEADY_ROUNDS;
+        release(pool, dropped ? &next : state);
+        if (!dropped) {
+            *state = next;
+            course->rounds++;
         }
-        steady = !by_error && memcmp(counts, work->counts, sizeof counts) == 0 ? steady + 1 : 0;
-        release(pool, state);
-        *state = next;
     }
     return cof_job_status(work->job, error);
 }
 
 cof_status cof_ism_rounds(const cof_parts *parts, const cof_ism_options *options, cof_pool *pool,
-                          cof_job *job, cof_ism_state *state, cof_error *error)
+                          cof_job *job, cof_ism_state *state, cof_straightening *course,
+                          cof_error *error)
 {
+    double errors[COF_MAX_ISM_ROUNDS + 1];
+    cof_straightening unused = {.errors = errors};
     rounds work = {.parts = parts, .options = options, .job = job};
     for (int index = 0; index < parts->count; index++)
         work.heaviest = fmax(work.heaviest, parts->items[index].weight);
     *state = (cof_ism_state){0};
     cof_status status = run_first_round(&work, pool, state, error);
-    if (status == COF_OK && options->max_rounds > 0)
-        status = straighten(&work, pool, state, error);
+    if (status == COF_OK)
+        status = straighten(&work, pool, state, course ? course : &unused, error);
     cof_pool_free(&work.steps_pool);
     return status;
 }

@@ -19,12 +19,13 @@ typedef struct cof_ism_state {
     cof_model tensor;     /**< W*, Q* and H*, by the modes above */
     cof_skinny embedding; /**< one row per column of the parts */
     cof_skinny mapping;   /**< embedding_v H* diag(Q*_v), sparsified */
-    int rounds;           /**< of straightening */
 } cof_ism_state;
 
-/** The options' rank and embedding are settled. The state is in `pool`. */
+/** The options' rank and embedding are settled. The state is in `pool`. `course` is NULL, or has
+ * room for max_rounds + 1 errors. */
 cof_status cof_ism_rounds(const cof_parts *parts, const cof_ism_options *options, cof_pool *pool,
-                          cof_job *job, cof_ism_state *state, cof_error *error);
+                          cof_job *job, cof_ism_state *state, cof_straightening *course,
+                          cof_error *error);
 
 /** In each column h, with t = round((sum h)^2 / sum h^2), zero the entries below `share` times the
  *  t-th largest. `counts` is NULL, or gets each t. */

@@ -71,6 +71,17 @@ static void add_view_loadings(cof_result *result, const cof_view_set *set,
                       {"sign", .texts = rows > fit->view_count ? signs : NULL}));
 }
 
+static void add_straightening(cof_result *result, const cof_straightening *course)
+{
+    int64_t rounds[COF_MAX_ISM_ROUNDS + 1];
+    for (int round = 0; round < course->error_count; round++)
+        rounds[round] = round;
+    cof_result_set(result, "{si sb}", "rounds", course->rounds, "converged", course->converged);
+    cof_result_table(result, "convergence.csv",
+                     COF_CSV_TABLE(course->error_count, {"round", .integers = rounds},
+                                   {"error", .doubles = course->errors}));
+}
+
 static void add_imputed(cof_result *result, cof_view_set *set, const cof_integration *fit)
 {
     const char *names[COF_MAX_VIEWS], *repeated;
@@ -121,12 +132,13 @@ static void add_fit(cof_result *result, cof_view_set *set, const cof_ism_options
                        fit->embedding, "max_rank", options->max_rank, "sparsity", options->sparsity,
                        "stop", cof_ism_stop_names()[options->stop], "max_rounds",
                        options->max_rounds, "balance", options->balance, "impute", options->impute);
-    cof_result_set(result, "{sI si so si sf}", "samples", (json_int_t)fit->samples, "embedding",
-                   fit->embedding, "relative_error", cof_json_real(fit->relative_error), "rounds",
-                   fit->rounds, "unit", fit->replay->unit);
+    cof_result_set(result, "{sI si so sf}", "samples", (json_int_t)fit->samples, "embedding",
+                   fit->embedding, "relative_error", cof_json_real(fit->relative_error), "unit",
+                   fit->replay->unit);
     cof_result_score_tables(result, &set->samples, fit->scores, fit->rank);
     cof_result_view_model(result, set, reports, fit->rank, true);
     add_view_loadings(result, set, fit);
+    add_straightening(result, &fit->straightening);
     cof_result_table(
         result, PRIOR_FILE,
         COF_CSV_TABLE(fit->rank, {"pull", .doubles = fit->replay->pull},
@@ -145,10 +157,11 @@ cof_status cof_ism_files(const cof_ism_job *job, const cof_output_options *outpu
     cof_view_set set = {0};
     cof_integration *fit = NULL;
     cof_ism_options options = job->options;
-    cof_status status = cof_result_start(&result, job->by_subsets ? "ilsm" : "ism",
-                                         COF_FILES(COF_SCORE_FILES, COF_VIEW_MODEL_FILES,
-                                                   "view-loadings.csv", PRIOR_FILE, "ranks.csv"),
-                                         output, run, error);
+    cof_status status =
+        cof_result_start(&result, job->by_subsets ? "ilsm" : "ism",
+                         COF_FILES(COF_SCORE_FILES, COF_VIEW_MODEL_FILES, "view-loadings.csv",
+                                   PRIOR_FILE, "ranks.csv", "convergence.csv"),
+                         output, run, error);
     if (status == COF_OK)
         status = cof_view_set_read(&set, &job->files, &result, error);
     if (status == COF_OK)

@@ -38,6 +38,10 @@ cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,
                                  const cof_read_options *read, const cof_saved_view *fit,
                                  int fit_count, cof_result *result, cof_error *error);
 
+/** Put joined inputs in the places of the fit's views; cof_view_set_read_new() does so. */
+cof_status cof_view_set_match(cof_view_set *set, const cof_saved_view *fit, int fit_count,
+                              const cof_job *job, cof_error *error);
+
 /** The view that `length` bytes of the value of an option name; an unknown one is refused. */
 cof_status cof_view_set_find(const cof_view_set *set, const char *name, size_t length,
                              const char *option, int *view, cof_error *error);

@@ -412,7 +412,9 @@ TEST(the_published_rule_waits_for_three_steady_rounds)
     plant(&data, 13, 0.02);
     data.options.stop = COF_STOP_PUBLISHED;
     cof_integration *fit = fit_as(&data, cof_ism, ROWS_FLOAT32, 1);
-    assert_in_range(fit->rounds, 3, 19);
+    assert_in_range(fit->straightening.rounds, 3, 19);
+    assert_true(fit->straightening.converged);
+    assert_close(fit->straightening.errors[fit->straightening.rounds], fit->relative_error, 1e-3);
     finish(&data, fit);
 }
 
