@@ -10,6 +10,7 @@ typedef struct cof_output_options {
     const char *folder;       /**< missing parents are created; NULL writes nothing */
     bool force;               /**< replace an earlier result in that folder */
     bool h5ad;                /**< also write the result as result.h5ad, for anndata */
+    const char *command;      /**< NULL, or the call that makes the result, for its summary */
     struct cof_folder **kept; /**< NULL, or receives the result of a job in memory */
 } cof_output_options;
 

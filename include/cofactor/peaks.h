@@ -40,6 +40,12 @@ typedef struct cof_peak {
     double frequency; /**< the share of pixels in which it stands above the noise */
 } cof_peak;
 
+typedef struct cof_mean_spectrum {
+    const double *masses; /**< rising */
+    double *values;
+    int64_t count;
+} cof_mean_spectrum;
+
 /** The words for each enum's values, in their order and ended by NULL. */
 COF_API const char *const *cof_spectrum_kind_names(void);
 COF_API const char *const *cof_baseline_names(void);

@@ -62,6 +62,7 @@ typedef struct cof_dataset {
     const cof_peak *peaks;     /**< per feature, for imzML */
     /** For imzML: the tolerance, baseline and kind of spectra that extract the same peaks again. */
     cof_peak_options extraction;
+    cof_mean_spectrum mean_spectrum; /**< of profile spectra, if they were averaged to find peaks */
 } cof_dataset;
 
 COF_EXPORT void cof_read_options_init(cof_read_options *options);

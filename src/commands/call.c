@@ -1,5 +1,6 @@
 #include "commands/call.h"
 
+#include "commands/command_line.h"
 #include "commands/spelling.h"
 #include "commands/values.h"
 
@@ -23,6 +24,14 @@ void cof_call_output_options(cof_call *call)
         {"output", "DIR", "the result folder", .text = &call->output.folder, .letter = 'o'},
         {"force", NULL, "replace an earlier result there", .flag = &call->output.force},
         {"h5ad", NULL, "also write result.h5ad there, for anndata", .flag = &call->output.h5ad});
+}
+
+void cof_call_labels_option(cof_call *call, const char *const **paths)
+{
+    COF_CALL_OPTIONS(call, "Report",
+                     {"labels", "FILE",
+                      "known classes to colour the samples by; the fit ignores them",
+                      .texts = paths});
 }
 
 void cof_call_answer_options(cof_call *call)
@@ -87,6 +96,7 @@ cof_status cof_call_store(cof_call *call, int option, const char *text, cof_erro
 {
     const cof_option *stored = &call->options[option];
     cof_status status = cof_option_store(stored, text, &call->pool, error);
+    cof_call_note_option(call, stored, text);
     call->given[option] = !stored->flag || strcmp(text, "false") != 0;
     return status;
 }
@@ -107,7 +117,7 @@ cof_status cof_call_parse(cof_call *call, cof_error *error)
                         call->inputs[command->max_inputs], command->name, command->arguments);
     if (call->raw)
         apply_raw(call);
-    return COF_OK;
+    return (call->output.command = cof_call_command_line(call)) ? COF_OK : COF_FAIL_MEMORY(error);
 }
 
 cof_status cof_call_folder(cof_call *call, cof_folder **folder, cof_error *error)

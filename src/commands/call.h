@@ -22,6 +22,7 @@
 #include "cofactor/command.h"
 #include "cofactor/preprocess.h"
 #include "io/folder.h"
+#include "report/markup.h"
 
 enum {
     COF_MAX_OPTIONS = 96,
@@ -95,6 +96,7 @@ struct cof_call {
     cof_option options[COF_MAX_OPTIONS];
     bool given[COF_MAX_OPTIONS];
     int option_count;
+    cof_markup typed_options;
     cof_preprocessing *preprocessing;
     bool raw;
 };
@@ -119,6 +121,9 @@ void cof_call_add(cof_call *call, const char *group, const cof_option *options, 
 
 /** --output and --force, which fill call->output. */
 void cof_call_output_options(cof_call *call);
+
+/** --labels, which colours the report's map of the samples. */
+void cof_call_labels_option(cof_call *call, const char *const **paths);
 
 /** --json, for a command that ends with cof_call_answer(). */
 void cof_call_answer_options(cof_call *call);

@@ -118,8 +118,7 @@ static cof_status run(cof_call *call, cof_error *error)
     status = cof_cocluster_files(&files, options, &call->output, &call->run, error);
     if (status == COF_OK)
         call->outcome = cof_pool_format(
-            &call->pool,
-            "%.0f segments and %.0f modules, fitted in %.2g s; the map is segments.png",
+            &call->pool, "%.0f segments and %.0f modules, fitted in %.2g s; see report.html",
             cof_call_figure(call, "segments"), cof_call_figure(call, "modules"),
             cof_call_figure(call, "fit_seconds"));
     return status;

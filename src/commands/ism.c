@@ -32,6 +32,7 @@ static cof_status run(cof_call *call, bool by_subsets, cof_error *error)
                           "from the pattern of missing views)",
                           .texts = &job.subsets});
     cof_call_view_options(call, &job.files, true);
+    cof_call_labels_option(call, &job.files.labels);
     cof_call_output_options(call);
     cof_status status = cof_call_parse(call, error);
     if (status != COF_OK)

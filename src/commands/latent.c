@@ -65,6 +65,7 @@ static cof_status run(cof_call *call, cof_error *error)
     cof_latent_options_init(&job.options, (cof_latent_method)method);
     add_options(call, &job, &no_rotation);
     cof_call_view_options(call, &job.files, method == COF_PCA);
+    cof_call_labels_option(call, &job.files.labels);
     cof_call_output_options(call);
     if ((status = cof_call_parse(call, error)) != COF_OK)
         return status;

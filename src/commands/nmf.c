@@ -22,6 +22,7 @@ static cof_status run(cof_call *call, cof_error *error)
         {"keep-zeros", NULL, "keep the given zeros at zero", .flag = &request.keep_zeros});
     cof_call_preprocessing_options(call, &request.preprocessing);
     cof_call_read_options(call, &request.read);
+    cof_call_labels_option(call, &request.labels);
     cof_call_output_options(call);
     cof_status status = cof_call_parse_factor_options(call, &penalties, &request.options, error);
     int given = (request.start_paths[0] != NULL) + (request.start_paths[1] != NULL);

@@ -171,6 +171,10 @@ static cof_status make_table(cof_reading *reading, cof_imzml *file, cof_error *e
     const char **names = COF_NEW(reading->pool, const char *, plan.count);
     dataset->peaks = plan.peaks =
         cof_pool_copy(reading->pool, plan.peaks, plan.count, sizeof(cof_peak));
+    dataset->mean_spectrum = (cof_mean_spectrum){
+        cof_pool_copy(reading->pool, plan.mean.masses, plan.mean.count, sizeof(double)),
+        cof_pool_copy(reading->pool, plan.mean.values, plan.mean.count, sizeof(double)),
+        plan.mean.count};
     for (int64_t i = 0; i < plan.count && !reading->pool->failed; i++)
         names[i] = name_peak(reading, &plan, i);
     if (reading->pool->failed)

@@ -5,12 +5,15 @@
 #include "base/order.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_PLANES = 100,
     SLABS = 12, /* for more distinct depths than that */
     NEIGHBOURS = 8,
     SAMPLES = 1024,
+    MOST_MEASURED = 20000,
+    MOST_SHARING = 24,
     /* A grid whose pitches differ by more has its axes in different units. */
     MOST_ASPECT = 12,
     /* Empty stretches of up to this many spacings are part of the tissue. */
@@ -33,7 +36,7 @@ static cof_status lay_out_flat(cof_layout *layout, const cof_points *points, cof
         flat = (cof_points){points->count, 2, xy, points->sections};
     }
     return pool->failed ? COF_FAIL_MEMORY(error)
-                        : cof_layout_points(layout, &flat, NULL, pool, error);
+                        : cof_layout_places(layout, &flat, NULL, pool, error);
 }
 
 /* Append a section's panels. `order` receives its points, panel by panel. */
@@ -93,12 +96,16 @@ static void measure_reach(cof_panels *panels, const cof_kdtree *tree, cof_job *j
     bool is_regular = usual[0] > 0.85 * usual[1];
     double reach = COF_MAX(is_regular ? 0.72 * usual[1] : 1.25 * usual[2], 0.72);
     panels->border = is_regular ? reach : reach / 4;
+    /* Among many points, those that are next to each other in the tree share one measurement. */
+    int32_t run = (int32_t)COF_MIN(cof_divide_up(tree->count, MOST_MEASURED), MOST_SHARING);
 #pragma omp parallel for num_threads(job->threads) schedule(static) if (!is_regular)
-    for (int32_t point = 0; point < tree->count; point++) {
+    for (int32_t first = 0; first < tree->count; first += run) {
         double own[3] = {0};
         if (!is_regular)
-            measure_neighbourhood(tree, point, own);
-        panels->reach[point] = (float)COF_MIN(COF_MAX(reach, 0.9 * own[2]), 2.5 * reach);
+            measure_neighbourhood(tree, tree->order[first], own);
+        for (int32_t i = first; i < COF_MIN(first + run, tree->count); i++)
+            panels->reach[tree->order[i]] =
+                (float)COF_MIN(COF_MAX(reach, 0.9 * own[2]), 2.5 * reach);
     }
 }
 
@@ -109,11 +116,24 @@ static bool find_reach(cof_panels *panels, bool has_planes, cof_pool *pool, cof_
         for (int32_t j = 0; j < panels->list[i].count; j++)
             layout->places[panels->list[i].points[j]].at[2] = COF_FAR * i;
     panels->reach = COF_NEW(pool, float, layout->count);
-    if (!panels->reach ||
-        (has_planes && !cof_kdtree_build(&layout->tree, layout->places, layout->count, pool)))
+    if (!panels->reach || !cof_kdtree_build(&layout->tree, layout->places, layout->count, pool))
         return false;
     measure_reach(panels, &layout->tree, job);
     return true;
+}
+
+/* False when every stretch of half an ordinary gap holds a point, which spares a sort. */
+static bool may_have_gaps(const cof_place *places, int32_t count, int axis, double extent,
+                          cof_keyed *scratch)
+{
+    const double width = ORDINARY_GAP / 2.0;
+    if (extent / width >= count)
+        return true;
+    int32_t stretches = (int32_t)(extent / width) + 1, occupied = 0;
+    memset(scratch, 0, stretches * sizeof *scratch);
+    for (int32_t i = 0; i < count; i++)
+        occupied += scratch[(int32_t)(places[i].at[axis] / width)].index++ == 0;
+    return occupied < stretches;
 }
 
 /* Shrink the empty stretches that would dwarf the occupied ones. Returns the new extent. */
@@ -165,7 +185,8 @@ static cof_frame frame_section(cof_panels *panels, const cof_points *points, int
     frame.aspect = aspect < MOST_ASPECT && aspect * MOST_ASPECT > 1 ? aspect : 1;
     bool is_sparse = (frame.extent[0] + 1) * (frame.extent[1] + 1) > 2.0 * (end - first);
     for (int axis = 0; is_sparse && axis < 2; axis++)
-        frame.extent[axis] = shorten_gaps(panels, places + first, end - first, axis, keyed);
+        if (may_have_gaps(places + first, end - first, axis, frame.extent[axis], keyed))
+            frame.extent[axis] = shorten_gaps(panels, places + first, end - first, axis, keyed);
     return frame;
 }
 

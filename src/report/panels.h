@@ -20,7 +20,7 @@ typedef struct cof_panel {
 } cof_panel;
 
 typedef struct cof_panels {
-    cof_layout layout; /**< x and y start at 0 in each section; the tree is not kept up to date */
+    cof_layout layout; /**< x and y start at 0 in each section; the tree is not for use */
     cof_panel *list;
     int count;
     /** Off a grid, how far each point's colour spreads where no other point is nearer. */

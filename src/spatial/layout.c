@@ -209,7 +209,7 @@ static void group_by_section(cof_layout *layout, const cof_points *points, const
     }
 }
 
-cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const bool *keep,
+cof_status cof_layout_places(cof_layout *layout, const cof_points *points, const bool *keep,
                              cof_pool *pool, cof_error *error)
 {
     *layout = (cof_layout){.dimensions = 2, .is_grid = true};
@@ -246,7 +246,14 @@ cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const
         layout->is_lattice &= i == 0 || cof_squared_distance(&place, &entries[i - 1].place) > 0;
     }
     cof_pool_free(&scratch);
-    if (!ok || !cof_kdtree_build(&layout->tree, layout->places, layout->count, pool))
+    return ok ? COF_OK : COF_FAIL_MEMORY(error);
+}
+
+cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const bool *keep,
+                             cof_pool *pool, cof_error *error)
+{
+    cof_status status = cof_layout_places(layout, points, keep, pool, error);
+    if (status == COF_OK && !cof_kdtree_build(&layout->tree, layout->places, layout->count, pool))
         return COF_FAIL_MEMORY(error);
-    return COF_OK;
+    return status;
 }

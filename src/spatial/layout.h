@@ -26,6 +26,10 @@ typedef struct cof_layout {
 cof_status cof_layout_points(cof_layout *layout, const cof_points *points, const bool *keep,
                              cof_pool *pool, cof_error *error);
 
+/** The same without the tree, which is most of the cost on a grid. */
+cof_status cof_layout_places(cof_layout *layout, const cof_points *points, const bool *keep,
+                             cof_pool *pool, cof_error *error);
+
 /** About `wanted` of the points, in small patches that are spread evenly. The sample's `rows` are
  *  points of `whole`, and it has one section. False when out of memory. */
 bool cof_layout_patches(cof_layout *sample, const cof_layout *whole, int32_t wanted,

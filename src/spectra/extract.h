@@ -14,6 +14,7 @@ typedef struct cof_peak_plan {
     /** NULL, or for each peak the empty stretches on its left and right, which show its baseline.
      */
     cof_mass_range (*flanks)[2];
+    cof_mean_spectrum mean; /**< empty unless profile spectra were averaged */
     bool subtract;
     double min_frequency;
     /* For the note on how the file was read. */

@@ -174,12 +174,12 @@ static bool set_windows(const landscape *land, double tolerance, bool overlap, c
 }
 
 static cof_status explore_profile(const cof_spectra *spectra, double snr, cof_job *job,
-                                  cof_pool *pool, landscape *land, cof_error *error)
+                                  cof_pool *pool, landscape *land, cof_mean_spectrum *mean,
+                                  cof_error *error)
 {
-    cof_mean_spectrum mean;
-    cof_status status = cof_average_spectra(spectra, land->survey, job, pool, &mean, error);
+    cof_status status = cof_average_spectra(spectra, land->survey, job, pool, mean, error);
     if (status == COF_OK)
-        status = cof_pick_profile(&mean, snr, pool, &land->found, error);
+        status = cof_pick_profile(mean, snr, pool, &land->found, error);
     if (status != COF_OK)
         return status;
     land->masses = COF_NEW(pool, double, land->found.count);
@@ -217,7 +217,7 @@ cof_status cof_plan_peaks(const cof_spectra *spectra, const cof_peak_options *op
     bool needs_flanks = survey.profile && (plan->subtract || plan->min_frequency > 0);
     landscape land = {.survey = &survey};
     if (survey.profile && (picked || needs_flanks || tolerance == 0))
-        status = explore_profile(spectra, options->snr, job, pool, &land, error);
+        status = explore_profile(spectra, options->snr, job, pool, &land, &plan->mean, error);
     else if (picked)
         status = cof_pick_centroids(spectra, &survey, tolerance, plan->min_frequency, job, pool,
                                     &land.found, error);

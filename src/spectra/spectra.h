@@ -66,12 +66,6 @@ cof_status cof_pick_centroids(const cof_spectra *spectra, const cof_survey *surv
                               double tolerance, double min_frequency, cof_job *job, cof_pool *pool,
                               cof_candidates *found, cof_error *error);
 
-typedef struct cof_mean_spectrum {
-    const double *masses;
-    double *values;
-    int64_t count;
-} cof_mean_spectrum;
-
 /** Of a sample of profile spectra, on their own axis or on one made to fit them. */
 cof_status cof_average_spectra(const cof_spectra *spectra, const cof_survey *survey, cof_job *job,
                                cof_pool *pool, cof_mean_spectrum *mean, cof_error *error);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "cocluster/options.h"
 #include "workflow/project.h"
+#include "workflow/segment_images.h"
 #include "workflow/segment_model.h"
 #include "workflow/segment_tables.h"
 
@@ -76,7 +77,8 @@ cof_status cof_cocluster_files(const cof_study_files *files, cof_cocluster_optio
     if (status == COF_OK)
         status = cof_result_start(&result, "cocluster",
                                   COF_FILES(COF_SEGMENTS_FILE, COF_MODULE_FILES, COF_VIEWS_FILE,
-                                            COF_MODEL_FEATURES_FILE, COF_MODEL_SEGMENTS_FILE),
+                                            COF_MODEL_FEATURES_FILE, COF_MODEL_SEGMENTS_FILE,
+                                            COF_IMAGES_FILE, COF_SPECTRUM_FILE),
                                   output, run, error);
     if (status == COF_OK)
         status = cof_study_read(&study, files, NULL, 0, &result, error);
@@ -96,6 +98,8 @@ cof_status cof_cocluster_files(const cof_study_files *files, cof_cocluster_optio
     record_fit(&result, fit, study.modalities);
     cof_result_modules(&result, fit, study.views, study.modalities);
     cof_result_segment_model(&result, fit->model, study.views);
+    cof_result_images(&result, fit, &study);
+    cof_result_spectrum(&result, fit, &study);
     status = cof_result_commit(&result, seconds, error);
 out:
     cof_coclustering_free(fit);

@@ -7,6 +7,7 @@
 #include "matrix/view.h"
 #include "workflow/factor_files.h"
 #include "workflow/factor_input.h"
+#include "workflow/sample_labels.h"
 #include "workflow/saved_views.h"
 
 #include <inttypes.h>
@@ -200,8 +201,12 @@ cof_status cof_nmf_file(const cof_nmf_request *request, const cof_output_options
     if (status == COF_OK)
         status = cof_result_start(&work.result, "nmf", COF_FILES(COF_FACTOR_FILES, COF_VIEWS_FILE),
                                   output, run, error);
+    cof_read_options read = request->read;
+    read.label_column = request->labels ? NULL : read.label_column;
     if (status == COF_OK)
-        status = cof_read(request->path, &request->read, &work.result.run, &dataset, error);
+        status = cof_read(request->path, &read, &work.result.run, &dataset, error);
+    if (status == COF_OK)
+        status = cof_result_labels(&work.result, dataset, request->labels, &request->read, error);
     work.dataset = dataset;
     if (status == COF_OK)
         status = fit_and_write(&work, error);

@@ -10,6 +10,7 @@
 typedef struct cof_nmf_request {
     const char *path;
     cof_read_options read;
+    const char *const *labels;       /**< NULL, or files of classes for the report */
     cof_preprocessing preprocessing; /**< none by default */
     cof_factorization_options options;
     /** By mode: NULL, or a table with one column per factor, which also gives the rank. Its rows

@@ -62,6 +62,8 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
     if (status == COF_OK && output->folder)
         status = cof_destination_start(&result->destination, output, planned, error);
     json_decref(planned);
+    if (output->command)
+        cof_result_set(result, "{so}", "command", cof_json_text(output->command));
     cof_result_options(result, "{sI si}", "seed", (json_int_t)result->run.seed, "threads",
                        result->job.threads);
     return status;
@@ -167,22 +169,6 @@ void cof_result_large_table(cof_result *result, const char *name, cof_csv_table 
 static cof_status write_table(const char *path, const void *table, cof_job *job, cof_error *error)
 {
     return cof_table_write(path, table, job, error);
-}
-
-static cof_status write_map(const char *path, const void *map, cof_job *job, cof_error *error)
-{
-    cof_pool pool = {0};
-    cof_canvas canvas;
-    cof_status status = cof_map_draw(map, &canvas, &pool, job, error);
-    if (status == COF_OK)
-        status = cof_canvas_write_png(&canvas, path, error);
-    cof_pool_free(&pool);
-    return status;
-}
-
-void cof_result_map(cof_result *result, const char *name, const cof_map *map)
-{
-    cof_result_file(result, name, write_map, map);
 }
 
 static cof_status write_json(const char *path, const void *value,

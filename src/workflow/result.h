@@ -20,7 +20,6 @@
 #include "cofactor/read.h"
 #include "io/destination.h"
 #include "io/folder.h"
-#include "report/map.h"
 
 /** Must not move once started. */
 typedef struct cof_result {
@@ -63,9 +62,6 @@ void cof_result_large_table(cof_result *result, const char *name, cof_csv_table 
 
 /** Keep "out of memory" for the commit if `failed`, which is also what jansson returns then. */
 void cof_result_check_memory(cof_result *result, int failed);
-
-/** Draw a map as a PNG file. */
-void cof_result_map(cof_result *result, const char *name, const cof_map *map);
 
 /** A file of any other format, unless the result stays in memory. `write` gives the cause of a
  *  failure without naming the file. */

@@ -1,6 +1,6 @@
 #include "workflow/simulate.h"
 
-#include "workflow/result.h"
+#include "workflow/figures.h"
 
 static void record(cof_result *result, const cof_simulation *made, bool gzip)
 {

@@ -6,6 +6,7 @@
 #include "io/names.h"
 #include "io/view_names.h"
 #include "matrix/profile.h"
+#include "workflow/sample_labels.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -150,7 +151,11 @@ cof_status cof_view_set_read(cof_view_set *set, const cof_view_files *files, cof
         status = refuse_labels(set->datasets[view], error);
     if (status == COF_OK)
         status = cof_view_set_configure(set, files, error);
-    return status == COF_OK ? join_samples(set, &result->job, error) : status;
+    if (status == COF_OK)
+        status = join_samples(set, &result->job, error);
+    return status == COF_OK && files->labels
+               ? cof_result_labels(result, &set->samples, files->labels, &files->read, error)
+               : status;
 }
 
 cof_status cof_view_set_read_new(cof_view_set *set, const char *const *inputs,

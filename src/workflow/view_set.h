@@ -9,6 +9,7 @@
 typedef struct cof_view_files {
     const char *const *inputs;
     cof_read_options read;
+    const char *const *labels; /**< files of classes for the report */
     /** Each entry is a list, with commas, of VALUE for all views and NAME=VALUE for one. It may
      *  also hold one value for each view, in order. */
     const char *const *normalize, *const *transform, *const *scale, *const *weights;
