@@ -64,6 +64,7 @@ typedef struct cof_factorization {
     double l1, l2; /**< the penalties on the scores, which a projection applies too */
 
     double relative_error; /**< |X - fit| / |X| over the observed entries */
+    double absolute_error; /**< |X - fit| over the same entries */
     double divergence;     /**< for the Kullback-Leibler loss; otherwise 0 */
     int iterations;
     double tolerance; /**< as it was used */

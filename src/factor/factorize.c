@@ -426,6 +426,7 @@ static cof_status report(problem *work, cof_factorization *fit, cof_error *error
             fit->stability[j] = work->stability[j];
     }
     fit->relative_error = sqrt(unexplained);
+    fit->absolute_error = sqrt(work->squared_error) * work->data.unit;
     fit->divergence = fit->loss == COF_LOSS_KL ? work->outcome.misfit * work->data.unit : 0;
     fit->iterations = work->outcome.iterations;
     for (int i = 0; i < fit->curve_length; i++)

@@ -12,6 +12,8 @@
 
 enum {
     SHARDS = 64,
+    TILE_HEIGHT = 256,
+    TILE_WIDTH = 16,
     THREADED_SIZE = 1 << 20
 };
 
@@ -108,33 +110,52 @@ static cof_status finish_opening(cof_data *data, bool clip_negative, cof_pool *p
     return data->missing_count > 0 ? cof_gaps_find(data, pool, job, error) : COF_OK;
 }
 
-static double value_with_offset(const cof_matrix *matrix, int64_t line, int64_t at, int64_t length)
+/* Gives the largest size. In tiles, so that a column-major source stays in the cache too. */
+static double narrow_band(const cof_matrix *matrix, int64_t first, int64_t end, bool clip_negative,
+                          double scale, float *values)
 {
-    double value = cof_matrix_stored(matrix, line * length + at);
-    return matrix->offsets ? value + matrix->offsets[matrix->column_major ? line : at] : value;
-}
-
-/* Sparse values count as one line each. */
-static void narrow(const cof_matrix *matrix, int64_t lines, int64_t length, bool clip_negative,
-                   const cof_job *job, cof_data *data, float *values)
-{
-    double largest = 0, scale = 1;
-    do {
-#pragma omp parallel for num_threads(job->threads)                                                 \
-    reduction(max                                                                                  \
-              : largest) if (lines * length > THREADED_SIZE)
-        for (int64_t line = 0; line < lines; line++)
-            for (int64_t at = 0; at < length; at++) {
-                double value = value_with_offset(matrix, line, at, length);
+    int64_t columns = matrix->columns, width = matrix->column_major ? TILE_WIDTH : columns;
+    int64_t down = matrix->column_major ? 1 : columns;
+    int64_t across = matrix->column_major ? matrix->rows : 1;
+    double largest = 0;
+    for (int64_t left = 0; left < columns; left += width)
+        for (int64_t row = first; row < end; row++)
+            for (int64_t at = left; at < COF_MIN(left + width, columns); at++) {
+                double value = cof_matrix_stored(matrix, row * down + at * across);
+                if (matrix->offsets)
+                    value += matrix->offsets[at];
                 if (clip_negative && value < 0 && !isinf(value))
                     value = 0;
                 largest = COF_MAX(fabs(value), largest);
-                values[line * length + at] = (float)(value * scale);
+                values[row * columns + at] = (float)(value * scale);
             }
+    return largest;
+}
+
+/* Row by row whatever the source's order, which thus cannot change a fit. */
+static void narrow(const cof_matrix *matrix, bool clip_negative, const cof_job *job, cof_data *data,
+                   float *values)
+{
+    int64_t count = cof_data_stored_count(data);
+    cof_matrix source = *matrix;
+    if (matrix->row_starts)
+        source = (cof_matrix){.rows = count, .columns = 1, matrix->type, matrix->values};
+    int64_t height = COF_MIN(source.rows / job->threads + 1, TILE_HEIGHT);
+    double largest = 0, scale = 1;
+    do {
+#pragma omp parallel for num_threads(job->threads) reduction(max                                   \
+                                                             : largest) if (count > THREADED_SIZE)
+        for (int64_t first = 0; first < source.rows; first += height) {
+            double found = narrow_band(&source, first, COF_MIN(first + height, source.rows),
+                                       clip_negative, scale, values);
+            largest = COF_MAX(found, largest);
+        }
         data->unit = 1 / scale;
         scale = scale_for(largest, 1020);
     } while (scale * data->unit != 1);
     data->values = values;
+    data->stride = matrix->columns;
+    data->transposed = false;
 }
 
 cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_negative,
@@ -153,11 +174,10 @@ cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_neg
                        .indices = matrix->column_indices,
                        .transposed = by_column};
     if (matrix->type != COF_FLOAT32 || matrix->offsets) {
-        int64_t count = cof_data_stored_count(data), length = data->starts ? 1 : data->stride;
-        float *values = COF_NEW(pool, float, count);
+        float *values = COF_NEW(pool, float, cof_data_stored_count(data));
         if (!values)
             return COF_FAIL_MEMORY(error);
-        narrow(matrix, count / length, length, clip_negative, job, data, values);
+        narrow(matrix, clip_negative, job, data, values);
     }
     return finish_opening(data, clip_negative, pool, job, error);
 }

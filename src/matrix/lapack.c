@@ -6,6 +6,7 @@
 #include "base/pool.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* The trailing arguments are the lengths of the character arguments. */
@@ -39,6 +40,22 @@ void cof_multiply_add(int rows, int inner, int columns, double factor, cof_opera
     dgemm_(b.orientation == COF_AS_IS ? "N" : "T", a.orientation == COF_AS_IS ? "N" : "T", &columns,
            &rows, &inner, &factor, b.values, &b.stride, a.values, &a.stride, &keep, product,
            &stride, 1, 1);
+}
+
+static atomic_int loans, host_threads;
+
+void cof_blas_borrow(void)
+{
+    int threads = openblas_get_num_threads ? openblas_get_num_threads() : 1;
+    if (loans++ == 0 && threads > 1)
+        host_threads = threads;
+}
+
+void cof_blas_return(void)
+{
+    int threads = --loans == 0 ? atomic_exchange(&host_threads, 0) : 0;
+    if (threads > 1 && openblas_get_num_threads() != threads)
+        openblas_set_num_threads(threads);
 }
 
 void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,

@@ -9,6 +9,11 @@ typedef enum cof_orientation {
     COF_TRANSPOSED
 } cof_orientation;
 
+/** The functions below set BLAS to one thread. When the last loan ends, it gets back the thread
+ *  count that the host program had. Any thread may call these, in pairs. */
+void cof_blas_borrow(void);
+void cof_blas_return(void);
+
 /** product (rows x columns) = a b, where a, once oriented, is rows x inner. */
 void cof_multiply(int rows, int inner, int columns, const double *a, cof_orientation of_a,
                   const double *b, cof_orientation of_b, double *product);

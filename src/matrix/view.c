@@ -11,9 +11,12 @@ static cof_status check_sparse(const cof_matrix *matrix, cof_error *error)
         return COF_FAIL(error, COF_BAD_CALL,
                         "a sparse matrix needs column indices, row starts from 0 and no offsets");
     for (int64_t row = 0; row < matrix->rows; row++) {
-        bool ordered = matrix->row_starts[row] <= matrix->row_starts[row + 1];
+        int64_t first = matrix->row_starts[row], end = matrix->row_starts[row + 1];
+        if (first > end || end > matrix->row_starts[matrix->rows])
+            return COF_FAIL(error, COF_BAD_INPUT, "the row starts of the sparse matrix decrease");
+        bool ordered = true;
         int32_t previous = -1;
-        for (int64_t at = matrix->row_starts[row]; at < matrix->row_starts[row + 1]; at++) {
+        for (int64_t at = first; at < end; at++) {
             ordered &= matrix->column_indices[at] > previous;
             previous = matrix->column_indices[at];
         }

@@ -35,6 +35,7 @@ void cof_result_factorization(cof_result *result, const cof_factorization_option
     record_options(result, options, fit);
     cof_result_set(result, "{si sb so}", "iterations", fit->iterations, "converged", fit->converged,
                    "variance_explained", cof_json_reals(fit->variance_explained, fit->rank));
+    cof_result_set(result, "{so}", "absolute_error", cof_json_real(fit->absolute_error));
     if (fit->stability)
         cof_result_set(result, "{so}", "stability", cof_json_reals(fit->stability, fit->rank));
     cof_result_table(result, "factors.csv",

@@ -119,6 +119,11 @@ static cof_status prepare(nmf_run *work, cof_error *error)
     work->recipe =
         (cof_recipe){.steps = steps, .clip_negative = clip_negative, .columns = matrix->columns};
     work->prepared = *matrix;
+    /* A matrix with offsets is copied row by row, and then fits exactly as its file would. */
+    if (work->request->read.supplied && matrix->column_major && !matrix->row_starts &&
+        !matrix->offsets && !acts &&
+        !(work->prepared.offsets = COF_NEW(&work->pool, double, matrix->columns)))
+        return COF_FAIL_MEMORY(error);
     cof_job *job = &work->result.job;
     if (!acts && !clip_negative)
         return COF_OK;
