@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(cofactor VERSION ${version} LANGUAGES C)
 
 option(COFACTOR_TESTS "Build the C tests and the benchmark drivers" OFF)
+option(COFACTOR_LIBRARY_ONLY "Leave out the programs, as the Python and R packages do" OFF)
 option(COFACTOR_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -50,13 +51,21 @@ set_target_properties(cofactor_static cofactor_shared PROPERTIES OUTPUT_NAME cof
 # Before 1.0, any minor version may change the ABI.
 set_target_properties(cofactor_shared PROPERTIES EXPORT_NAME cofactor VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+include(cmake/install.cmake)
+
+if(SKBUILD OR COFACTOR_TESTS)
+  include(cmake/python.cmake)
+endif()
+if(COFACTOR_LIBRARY_ONLY)
+  return()
+endif()
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(cofactor_program ${program_sources})
 set_target_properties(cofactor_program PROPERTIES OUTPUT_NAME cofactor)
 target_link_libraries(cofactor_program PRIVATE cofactor_static ${program_archives})
+install(TARGETS cofactor_program)
 
-include(cmake/install.cmake)
 if(COFACTOR_TESTS)
   include(cmake/testing.cmake)
 endif()

@@ -16,7 +16,7 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' bench/*.py)))
 FORMATS ?= $(notdir $(wildcard tests/fuzz/seeds/*))
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test lint format test-c test-sanitizers test-cli bench fuzz study install clean \
+.PHONY: all demo test lint format test-c test-sanitizers test-cli test-python bench fuzz study install clean \
 	build-tools test-tools checked
 .NOTPARALLEL:
 
@@ -32,7 +32,7 @@ demo: all
 	@echo "Open $(CURDIR)/build/demo/result/report.html"
 	@echo "The truth is $(CURDIR)/build/demo/tissue/truth.png"
 
-test: test-c test-cli test-sanitizers lint
+test: test-c test-python test-cli test-sanitizers lint
 	@echo "All checks passed."
 
 test-c: checked
@@ -43,6 +43,9 @@ test-c: checked
 
 test-cli: checked
 	$(VENV)/bin/python -m pytest -q -rs tests
+
+test-python: checked
+	$(VENV)/bin/python -m pytest -q -rs python/tests
 
 test-sanitizers: test-tools
 	@cmake --preset sanitizers --log-level=WARNING >/dev/null
@@ -78,8 +81,10 @@ install: all
 clean:
 	rm -rf build
 
+# The packaging tests take the core's objects from this build's cache.
+checked: export CCACHE_BASEDIR = $(CURDIR)
 checked: test-tools
-	@cmake --preset checked --log-level=WARNING >/dev/null
+	@cmake --preset checked -DCMAKE_C_COMPILER_LAUNCHER=ccache --log-level=WARNING >/dev/null
 	@cmake --build --preset checked
 
 build-tools:

@@ -27,7 +27,6 @@ foreach(item ${dependencies})
   target_link_libraries(cofactor_static INTERFACE $<INSTALL_INTERFACE:${item}>)
 endforeach()
 
-install(TARGETS cofactor_program)
 install(DIRECTORY include/cofactor TYPE INCLUDE)
 install(TARGETS cofactor_shared cofactor_static EXPORT cofactor
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -26,3 +26,10 @@ foreach(source ${drivers})
   add_executable(${folder}_${name} ${source})
   target_link_libraries(${folder}_${name} PRIVATE cofactor_runtime cofactor_static)
 endforeach()
+
+# R builds its own package; this puts that package's C under the same checks.
+pkg_check_modules(R REQUIRED libR)
+file(GLOB r_sources CONFIGURE_DEPENDS r/src/*.c)
+add_library(cofactor_r OBJECT ${r_sources})
+target_include_directories(cofactor_r SYSTEM PRIVATE ${R_INCLUDE_DIRS})
+target_link_libraries(cofactor_r PRIVATE cofactor_build)

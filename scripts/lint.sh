@@ -26,6 +26,8 @@ on '\.[ch]$' clang-format --dry-run --Werror
 on '\.py$' ruff check --quiet
 on '\.py$' ruff format --check
 on '^(bench|scripts)/.*\.py$' mypy
+on '^python/cofactor/' sh -c 'mypy python/cofactor'
+on '\.R$' Rscript scripts/lint.R
 python3 scripts/check_layers.py || status=1
 # Only the findings are shown; `clang-tidy -p build FILE` adds the path that leads to each.
 # shellcheck disable=SC2016
