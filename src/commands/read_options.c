@@ -24,7 +24,8 @@ void cof_call_read_options(cof_call *call, cof_read_options *options)
          .texts = &options->drop},
         {"coords", "FILE", "a table with the columns x, y and perhaps z",
          .text = &options->coordinates},
-        {"view", "NAME", "one modality of an h5mu or 10x file", .text = &options->view},
+        {"view", "NAME", "one modality of an h5mu file, or feature type of a 10x one",
+         .text = &options->view},
         {"layer", "NAME", "of an h5ad or h5mu file: 'raw', or a layer in place of X",
          .text = &options->layer});
     cof_peak_options *peaks = &options->peaks;

@@ -132,10 +132,10 @@ static cof_status keep_frequent(cof_reading *reading, const cof_peak_plan *plan,
     }
     if (rare == plan->count)
         return COF_FAIL(error, COF_BAD_INPUT,
-                        "no peak is in %g%% of the pixels; lower --min-frequency",
+                        "no peak is in %.3g%% of the pixels; lower --min-frequency",
                         100 * plan->min_frequency);
     if (rare > 0)
-        cof_remark(reading, "left out %" PRId64 " in under %g%% of the pixels", rare,
+        cof_remark(reading, "left out %" PRId64 " in under %.3g%% of the pixels", rare,
                    100 * plan->min_frequency);
     if (empty > 0 && reading->options->peaks.list)
         cof_job_say(reading->job, COF_WARNING,

@@ -7,11 +7,11 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     UUID_BYTES = 16,
@@ -68,9 +68,14 @@ static cof_status load_doubles(const cof_imzml *file, const cof_imzml_array *arr
         return status;
     cof_raw_type type = array->type;
     if (array->deflated) {
-        uLongf bytes = array->count * sizeof(double);
+        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+        if (!inflater)
+            return COF_FAIL_MEMORY(error);
+        size_t bytes = array->count * sizeof(double);
         bool whole =
-            uncompress(state->inflated, &bytes, state->stored, array->stored_bytes) == Z_OK;
+            libdeflate_zlib_decompress(inflater, state->stored, array->stored_bytes,
+                                       state->inflated, bytes, &bytes) == LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(inflater);
         type.width = (uint8_t)(bytes / array->count);
         if (!whole || bytes % array->count != 0 || !cof_raw_type_exists(type))
             return COF_FAIL(error, COF_BAD_INPUT,

@@ -8,6 +8,7 @@
 
 enum {
     SAMPLED = 1500,
+    CHANCE_SPIKES = 3,
     GROUPS = 4, /* fixed, so that the sums do not depend on the threads */
     MOST_POINTS = 1 << 22,
     GAP_ALLOWANCE = 256 /* axis points per stored point, so that the work follows the file */
@@ -86,6 +87,7 @@ cof_status cof_average_spectra(const cof_spectra *spectra, const cof_survey *sur
                                cof_pool *pool, cof_mean_spectrum *mean, cof_error *error)
 {
     *mean = (cof_mean_spectrum){.masses = survey->axis, .count = survey->axis_length};
+    double size = (double)COF_MIN(spectra->count, SAMPLED);
     if (!survey->axis && !make_axis(survey, pool, mean))
         return COF_FAIL_MEMORY(error);
     mean->values = COF_NEW(pool, double, (GROUPS * mean->count));
@@ -103,7 +105,12 @@ cof_status cof_average_spectra(const cof_spectra *spectra, const cof_survey *sur
     for (int64_t i = 0; i < mean->count; i++) {
         for (int group = 1; group < GROUPS; group++)
             mean->values[i] += mean->values[group * mean->count + i];
-        mean->values[i] /= (double)COF_MIN(spectra->count, SAMPLED);
+        mean->values[i] /= size;
     }
     return cof_job_status(job, error);
+}
+
+double cof_chance_height(const cof_spectra *spectra, const cof_survey *survey)
+{
+    return survey->spike * fmin(CHANCE_SPIKES / (double)COF_MIN(spectra->count, SAMPLED), 0.1);
 }

@@ -8,10 +8,17 @@
 
 enum {
     NEAREST_WIDTHS = 7, /* peaks on either side that give the width at a mass */
-    FLANK_POINTS = 8
+    FLANK_POINTS = 8,
+    FEWEST_PIXELS = 30
 };
 
-static const double narrowest_tolerance = 5e-6, usual_frequency = 0.01;
+static const double narrowest_tolerance = 5e-6;
+
+/* One pixel alone shows no peak, unless there are hardly any. */
+static double usual_frequency(int64_t pixels)
+{
+    return pixels < FEWEST_PIXELS ? 0.01 : fmax(0.01, 2.0 / (double)pixels);
+}
 
 const char *const *cof_spectrum_kind_names(void)
 {
@@ -179,7 +186,8 @@ static cof_status explore_profile(const cof_spectra *spectra, double snr, cof_jo
 {
     cof_status status = cof_average_spectra(spectra, land->survey, job, pool, mean, error);
     if (status == COF_OK)
-        status = cof_pick_profile(mean, snr, pool, &land->found, error);
+        status = cof_pick_profile(mean, snr, cof_chance_height(spectra, land->survey), pool,
+                                  &land->found, error);
     if (status != COF_OK)
         return status;
     land->masses = COF_NEW(pool, double, land->found.count);
@@ -200,14 +208,14 @@ cof_status cof_plan_peaks(const cof_spectra *spectra, const cof_peak_options *op
         return status;
     /* Centroids on a shared axis are a table already. */
     bool own_masses = !masses && !survey.profile && survey.axis, picked = !masses && !own_masses;
-    *plan =
-        (cof_peak_plan){.profile = survey.profile,
-                        .own_masses = own_masses,
-                        .subtract = survey.profile &&
-                                    (options->baseline == COF_BASELINE_SUBTRACT ||
-                                     (options->baseline == COF_BASELINE_DEFAULT && !options->list)),
-                        .min_frequency = options->min_frequency >= 0 ? options->min_frequency
-                                                                     : picked * usual_frequency};
+    *plan = (cof_peak_plan){
+        .profile = survey.profile,
+        .own_masses = own_masses,
+        .subtract =
+            survey.profile && (options->baseline == COF_BASELINE_SUBTRACT ||
+                               (options->baseline == COF_BASELINE_DEFAULT && !options->list)),
+        .min_frequency = options->min_frequency >= 0 ? options->min_frequency
+                                                     : picked * usual_frequency(spectra->count)};
     /* The peaks of an earlier table have passed that test, and are needed even where absent. */
     if (masses && !options->list)
         plan->min_frequency = 0;

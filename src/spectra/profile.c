@@ -24,6 +24,7 @@ typedef struct search {
     double *noise;
     double *work, *levels;
     int64_t block;
+    double chance_height;
 } search;
 
 /* A moving mean over `half` points on either side, or as many as the nearer end leaves. */
@@ -141,11 +142,13 @@ static bool find_tops(const search *state, double snr, double width, cof_pool *p
     for (int64_t i = 0; i < state->count; i++)
         highest = fmax(highest, state->heights[i]);
     found->count = 0;
-    for (int64_t i = 1; i + 1 < state->count; i++) {
+    /* At the ends, smoothing leaves more noise and the baseline is a guess. */
+    int64_t margin = 1 + COF_MIN((int64_t)width, state->count / 16);
+    for (int64_t i = margin; i + margin < state->count; i++) {
         /* Without any noise, rounding errors remain. */
         double noise = fmax(state->noise[i], 1e-6 * fabs(state->mean->values[i]) + 3e-7 * highest);
         double height = state->heights[i];
-        if (!(height > snr * noise))
+        if (!(height > snr * noise + state->chance_height))
             continue;
         int64_t reach = (int64_t)(6 * width) + 2;
         double rise = fmin(fall(state, i, -1, reach), fall(state, i, 1, reach));
@@ -190,12 +193,13 @@ static bool is_overshadowed(const cof_candidates *found, int64_t index)
     return false;
 }
 
-cof_status cof_pick_profile(const cof_mean_spectrum *mean, double snr, cof_pool *pool,
-                            cof_candidates *found, cof_error *error)
+cof_status cof_pick_profile(const cof_mean_spectrum *mean, double snr, double chance_height,
+                            cof_pool *pool, cof_candidates *found, cof_error *error)
 {
     cof_pool scratch = {0};
     cof_candidates tops = {0};
     search state = {.mean = mean,
+                    .chance_height = chance_height,
                     .count = mean->count,
                     .heights = COF_NEW(&scratch, double, mean->count),
                     .noise = COF_NEW(&scratch, double, mean->count),

@@ -38,7 +38,8 @@ typedef struct cof_survey {
     int64_t points;                /**< in all the spectra that were looked at */
     double low, high;              /**< the range of their positive masses */
     double step_scale, step_power; /**< profile: the gap between points is scale * mass^power */
-    double scatter;                /**< centroid: a peak's relative standard deviation in mass */
+    double spike;   /**< profile: the height of a small rise from zero, or 0 where there are none */
+    double scatter; /**< centroid: a peak's relative standard deviation in mass */
 } cof_survey;
 
 cof_status cof_survey_spectra(const cof_spectra *spectra, cof_spectrum_kind kind, cof_pool *pool,
@@ -70,7 +71,12 @@ cof_status cof_pick_centroids(const cof_spectra *spectra, const cof_survey *surv
 cof_status cof_average_spectra(const cof_spectra *spectra, const cof_survey *survey, cof_job *job,
                                cof_pool *pool, cof_mean_spectrum *mean, cof_error *error);
 
-cof_status cof_pick_profile(const cof_mean_spectrum *mean, double snr, cof_pool *pool,
-                            cof_candidates *found, cof_error *error);
+/** What a few spikes at one mass add to that mean by chance. The spread of the mean does not show
+ *  it where most values are zero. */
+double cof_chance_height(const cof_spectra *spectra, const cof_survey *survey);
+
+/** A peak rises `snr` times the noise above `chance_height`. */
+cof_status cof_pick_profile(const cof_mean_spectrum *mean, double snr, double chance_height,
+                            cof_pool *pool, cof_candidates *found, cof_error *error);
 
 #endif

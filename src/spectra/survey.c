@@ -12,6 +12,8 @@ enum {
     PROBES = 32,
     GAPS_PER_PROBE = 512,
     STRONG_PEAKS = 20,
+    ISLANDS_PER_PROBE = 256,
+    FEWEST_ISLANDS = 5, /* per probe */
     FEWEST_PROFILE_POINTS = 20
 };
 
@@ -54,7 +56,8 @@ typedef struct evidence {
     cof_keyed gaps[PROBES * GAPS_PER_PROBE]; /* by mass: the even gaps' places in `sizes` */
     double sizes[PROBES * GAPS_PER_PROBE], work[PROBES * GAPS_PER_PROBE];
     double shifts[PROBES * STRONG_PEAKS];
-    int shift_count, smooth_probes, probes;
+    double islands[PROBES * ISLANDS_PER_PROBE];
+    int island_count, shift_count, smooth_probes, probes;
 } evidence;
 
 static void look_at_gaps(const cof_spectrum *spectrum, evidence *seen)
@@ -70,6 +73,23 @@ static void look_at_gaps(const cof_spectrum *spectrum, evidence *seen)
             seen->sizes[seen->even++] = (before + after) / 2;
         }
     }
+}
+
+/* The heights of the stretches between zeros, or between gaps where zeros were left out. */
+static void look_at_islands(const cof_spectrum *spectrum, evidence *seen)
+{
+    const double *masses = spectrum->masses;
+    int64_t count = 0;
+    float height = 0;
+    for (int64_t i = 1; i + 1 < spectrum->count; i++) {
+        float value = spectrum->intensities[i];
+        height = value > height ? value : height;
+        bool ends = value == 0 || masses[i + 1] - masses[i] > 2.5 * (masses[i] - masses[i - 1]);
+        if (ends && height > 0 && isfinite(height))
+            seen->islands[seen->island_count + count++ % ISLANDS_PER_PROBE] = height;
+        height = ends ? 0 : height;
+    }
+    seen->island_count += (int)COF_MIN(count, ISLANDS_PER_PROBE);
 }
 
 /* Whether neighbouring intensities go together, as they do across a sampled peak. */
@@ -144,6 +164,8 @@ static void conclude(evidence *seen, cof_spectrum_kind declared, cof_spectrum_ki
                      cof_survey *survey)
 {
     survey->scatter = estimate_scatter(seen);
+    if (seen->island_count > FEWEST_ISLANDS * seen->probes)
+        survey->spike = cof_select(seen->islands, seen->island_count, seen->island_count / 4);
     survey->profile = given == COF_SPECTRA_PROFILE;
     survey->step_scale = 1e-5;
     survey->step_power = 1;
@@ -191,6 +213,7 @@ cof_status cof_survey_spectra(const cof_spectra *spectra, cof_spectrum_kind kind
             look_at_gaps(now, seen);
         if (!shared)
             look_at_shifts(now, before, seen);
+        look_at_islands(now, seen);
         seen->smooth_probes += spectra->declared == COF_SPECTRA_CENTROID && is_smooth(now);
         seen->probes++;
         survey->points += now->count;

@@ -185,6 +185,7 @@ def simulated(image, design, kind="profile"):
         ("profile", {}),
         ("profile", {"noise": "counts", "heights": (5, 500)}),
         ("profile", {"noise": "suppressed", "heights": (8, 500)}),
+        ("profile", {"noise": "suppressed", "heights": (8, 500), "pixels": 100}),
         ("centroid", {"drift": 3}),
     ],
 )

@@ -33,6 +33,9 @@ SAME = {
     "no final line end": CLEAN.strip(),
     "byte-order mark": "\ufeff" + CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
+    "gzip in two members": b"".join(
+        gzip.compress(f"{part}\n".encode()) for part in CLEAN.split("\n", 1)
+    ),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "blanks": CLEAN.replace(",,", ",NA,").replace(",", "  "),
