@@ -25,7 +25,8 @@ typedef struct cof_peak_options {
     int64_t feature_count;
     double tolerance;      /**< ppm on either side of a peak; 0 takes it from the data */
     double min_mz, max_mz; /**< a max_mz of 0 is no limit */
-    /** The share of pixels that must hold a peak. Negative: 0.01 for picked peaks, else 0. */
+    /** The share of pixels that must hold a peak. Negative: 0.01, and at least two pixels, for
+     *  picked peaks, else 0. */
     double min_frequency;
     double snr;    /**< height over noise that a peak needs in the mean profile spectrum */
     int max_peaks; /**< of picked peaks, the strongest so many are kept */

@@ -1,5 +1,6 @@
 """Fixtures for end-to-end tests. COFACTOR names the program; the default is build/cofactor."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -31,6 +32,17 @@ def cofactor(program, tmp_path):
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def info(cofactor):
+    """The facts of `cofactor info`, or its message when a failure is expected."""
+
+    def run(*arguments, status=0):
+        done = cofactor("info", *arguments, "--json", status=status)
+        return done.stderr if status else json.loads(done.stdout)
 
     return run
 

@@ -1,21 +1,11 @@
 """NumPy and MatrixMarket files, and 10x folders."""
 
 import gzip
-import json
 
 import numpy as np
 import pytest
 
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
-
-
-@pytest.fixture
-def info(cofactor):
-    def run(*arguments, status=0):
-        done = cofactor("info", *arguments, "--json", status=status)
-        return done.stderr if status else json.loads(done.stdout)
-
-    return run
 
 
 def size_and_sum(facts):

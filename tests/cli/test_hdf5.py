@@ -1,7 +1,6 @@
 """h5ad, h5mu and 10x h5 files, as their own libraries write them."""
 
 import csv
-import json
 import shutil
 
 import anndata
@@ -15,15 +14,6 @@ from scipy import sparse
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Cannot join columns")
 COUNTS = np.random.default_rng(0).poisson(0.8, (12, 5))
 PLACES = np.array([(i % 4, 10 + i // 4) for i in range(12)])
-
-
-@pytest.fixture
-def info(cofactor):
-    def run(*arguments, status=0):
-        done = cofactor("info", *arguments, "--json", status=status)
-        return done.stderr if status else json.loads(done.stdout)
-
-    return run
 
 
 def annotated(values=COUNTS, **parts):

@@ -12,7 +12,7 @@
     ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), abort()))
 
 int64_t fuzz_accepted;
-static char folder[] = "/dev/shm/cofactor-fuzz-XXXXXX";
+static char folder[] = "/tmp/cofactor-fuzz-XXXXXX";
 static cof_pool pool;
 static cof_name_set paths = {.pool = &pool};
 
@@ -31,6 +31,7 @@ const char *fuzz_file(const char *name, const void *data, size_t size)
     snprintf(path, sizeof path, "%s/%s", folder, name);
     if (cof_name_find(&paths, path) < 0)
         cof_name_add(&paths, cof_pool_format(&pool, "%s", path));
+    unlink(path); /* rewriting a file in place would wait for the disk */
     FILE *file = fopen(path, "wb");
     REQUIRE(file && (size == 0 || fwrite(data, size, 1, file) == 1) && fclose(file) == 0);
     return paths.names[cof_name_find(&paths, path)];
