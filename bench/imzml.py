@@ -56,7 +56,7 @@ def with_pyimzml(path: Path, kind: str) -> tuple[float, Array]:
 
 def compare(kind: str) -> list[str]:
     path, folder = image(kind), FOLDER / "peaks"
-    listed = ["--peak-list", path.with_suffix(".csv"), "--tolerance", TOLERANCES[kind]]
+    listed = ["--peak-list", path.with_suffix(".csv"), "--ppm", TOLERANCES[kind]]
     picking, _ = cofactor("peaks", path, folder=folder, repeats=2)
     _, alone = cofactor("peaks", path, *listed, "--threads", 1, folder=folder, repeats=2)
     ours, summary = cofactor("peaks", path, *listed, folder=folder, repeats=3)

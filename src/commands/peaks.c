@@ -31,7 +31,7 @@ const cof_command cof_command_peaks = {
     .examples =
         "cofactor peaks tissue.imzML -o table\n"
         "cofactor peaks tissue.imzML --min-mz 600 --max-mz 900 --min-frequency 0.05 -o lipids\n"
-        "cofactor peaks other.imzML --peak-list table/peaks.csv --tolerance 10 -o other",
+        "cofactor peaks other.imzML --peak-list table/peaks.csv --ppm 10 -o other",
     .min_inputs = 1,
     .max_inputs = 1,
     .run = run};

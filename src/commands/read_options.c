@@ -29,15 +29,12 @@ void cof_call_read_options(cof_call *call, cof_read_options *options)
         {"layer", "NAME", "of an h5ad or h5mu file: 'raw', or a layer in place of X",
          .text = &options->layer});
     cof_peak_options *peaks = &options->peaks;
-    int taken; /* by the stopping rule of a model */
-    bool is_taken = cof_call_find(call, "tolerance", &taken, NULL) == COF_OK;
     COF_CALL_OPTIONS(
         call, "imzML input",
         {"peak-list", "FILE", "extract these m/z values in place of picking peaks",
          .text = &peaks->list},
-        {is_taken ? "peak-tolerance" : "tolerance", "PPM",
-         "on either side of a peak (default: from the data)", .real_or_auto = &peaks->tolerance,
-         .above_min = true, .max = 1e5},
+        {"ppm", "T", "the tolerance on either side of a peak (default: from the data)",
+         .real_or_auto = &peaks->tolerance, .above_min = true, .max = 1e5},
         {"min-mz", "MZ", "leave out lighter peaks", .real = &peaks->min_mz, .above_min = true},
         {"max-mz", "MZ", "leave out heavier peaks", .real = &peaks->max_mz, .above_min = true},
         {"min-frequency", "F",

@@ -140,7 +140,7 @@ static cof_status keep_frequent(cof_reading *reading, const cof_peak_plan *plan,
     if (empty > 0 && reading->options->peaks.list)
         cof_job_say(reading->job, COF_WARNING,
                     "%s: no pixel holds %" PRId64
-                    " of the listed peaks; if that is unexpected, raise --tolerance",
+                    " of the listed peaks; if that is unexpected, raise --ppm",
                     reading->path, empty);
     return rare == 0 || cof_keep_features(reading->dataset, wanted) ? COF_OK
                                                                     : COF_FAIL_MEMORY(error);

@@ -40,7 +40,7 @@ cof_status cof_peaks_files(const char *path, const cof_read_options *options, bo
     if (options) {
         const cof_peak_options *peaks = &options->peaks;
         cof_result_options(&result, "{so sf sf sf sf sf si ss ss}", "peak_list",
-                           cof_json_text(peaks->list), "tolerance", peaks->tolerance, "min_mz",
+                           cof_json_text(peaks->list), "ppm", peaks->tolerance, "min_mz",
                            peaks->min_mz, "max_mz", peaks->max_mz, "min_frequency",
                            peaks->min_frequency, "snr", peaks->snr, "max_peaks", peaks->max_peaks,
                            "spectra", cof_spectrum_kind_names()[peaks->spectra], "baseline",

@@ -78,7 +78,7 @@ cof_status cof_share_peaks(const char *const *paths, int count, cof_read_options
 
 json_t *cof_extraction_record(const cof_peak_options *extraction)
 {
-    return json_pack("{sf ss ss}", "tolerance", extraction->tolerance, "spectra",
+    return json_pack("{sf ss ss}", "ppm", extraction->tolerance, "spectra",
                      cof_spectrum_kind_names()[extraction->spectra], "baseline",
                      cof_baseline_names()[extraction->baseline]);
 }
@@ -92,8 +92,8 @@ void cof_saved_extraction(cof_folder *fit, cof_peak_options *options)
         return;
     double tolerance = 0;
     const char *spectra = "auto", *baseline = "auto";
-    cof_saved_unpack(fit, record, "{sF ss ss}", "tolerance", &tolerance, "spectra", &spectra,
-                     "baseline", &baseline);
+    cof_saved_unpack(fit, record, "{sF ss ss}", "ppm", &tolerance, "spectra", &spectra, "baseline",
+                     &baseline);
     if (options->tolerance == 0)
         options->tolerance = tolerance;
     if (options->spectra == COF_SPECTRA_DETECT)

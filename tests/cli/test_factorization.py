@@ -198,5 +198,5 @@ def test_real_data_is_fitted_as_well_as_by_other_programs(cofactor, tmp_path, da
 
 def test_no_two_options_share_a_name(cofactor):
     names = re.findall(r"^  (?:-\w, )?--([\w-]+)", cofactor("nmf", "--help").stdout, re.MULTILINE)
-    assert "peak-tolerance" in names
+    assert "ppm" in names
     assert len(names) == len(set(names))

@@ -228,7 +228,7 @@ def test_sections_share_the_peaks_of_all(cofactor, tmp_path):
     assert simulation["found_and_false"](design, picked) == (1, 0)
 
 
-@pytest.mark.parametrize("options", [[], ["--peak-list", "list.csv", "--tolerance", 700]])
+@pytest.mark.parametrize("options", [[], ["--peak-list", "list.csv", "--ppm", 700]])
 def test_projection_extracts_as_the_fit_did(cofactor, image, tmp_path, options):
     design = Design(points=8000, peaks=30, heights=(20, 200), baseline=100)
     np.savetxt(tmp_path / "list.csv", design.masses, fmt="%.4f")
@@ -255,7 +255,7 @@ def test_baseline_range_and_frequency(peaks, image):
 def test_peak_list_sums_within_the_tolerance(peaks, image, tmp_path, text):
     design = Design(pixels=5, points=5000, peaks=10)
     (tmp_path / "list.csv").write_text(text)
-    header, table = peaks(simulated(image, design), "--peak-list", "list.csv", "--tolerance", 900)
+    header, table = peaks(simulated(image, design), "--peak-list", "list.csv", "--ppm", 900)
     assert header[2:] == ["500.12345", "700.1000"]
     inside = np.abs(design.axis[:, None] / [500.12345, 700.1] - 1) <= 900e-6
     spectra = np.array([values for _, values in simulation["profile_spectra"](design)])

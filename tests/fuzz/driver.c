@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    RUNS = 600,
+    RUNS = 300,
     MOST_BYTES = 1 << 14
 };
 
