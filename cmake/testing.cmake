@@ -16,6 +16,7 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE cofactor_runtime cofactor_test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_options(test_stress PRIVATE LINKER:--wrap=calloc,--wrap=realloc)
 
 # Built here too, so that the compiler's and the linter's checks cover them.
 file(GLOB drivers CONFIGURE_DEPENDS bench/*.c examples/*.c)

@@ -85,8 +85,8 @@ static bool sort_entries(occupant *folder)
     DIR *entries = opendir(folder->path);
     if (!entries)
         return false;
-    json_t *listed = cof_summary_files(folder->path);
-    bool sorted = true;
+    json_t *listed;
+    bool sorted = cof_summary_files(folder->path, &listed);
     for (const struct dirent *entry; (entry = readdir(entries));) {
         const char *name = entry->d_name;
         struct stat info;
@@ -104,6 +104,7 @@ static bool sort_entries(occupant *folder)
         sorted &= json_array_append_new(folder->ours, json_string(COF_SUMMARY_FILE)) == 0;
     json_decref(listed);
     closedir(entries);
+    errno = sorted ? errno : ENOMEM;
     return sorted;
 }
 

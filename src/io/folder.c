@@ -138,10 +138,10 @@ cof_status cof_folder_table(cof_folder *folder, const char *name, const cof_tabl
 {
     if ((*table = cof_folder_held(folder, name)))
         return COF_OK;
-    json_int_t rows = 0;
-    const char *types = NULL;
-    if (!folder->path || !is_plain(name) ||
-        json_unpack(listed_tables(folder), "{s{sI ss}}", name, "rows", &rows, "types", &types))
+    const json_t *shape = json_object_get(listed_tables(folder), name);
+    json_int_t rows = json_integer_value(json_object_get(shape, "rows"));
+    const char *types = json_string_value(json_object_get(shape, "types"));
+    if (!folder->path || !is_plain(name) || !types)
         return COF_FAIL(error, COF_BAD_INPUT, "%s has no table %s", cof_folder_label(folder), name);
     cof_pool *pool = cof_owner_pool(folder);
     cof_table read = {.name = cof_pool_format(pool, "%s", name), .rows = rows};

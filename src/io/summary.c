@@ -33,7 +33,10 @@ static cof_status load(const char *folder, json_t **summary, cof_error *error)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "%s is not a result folder: it has no " COF_SUMMARY_FILE, folder);
     json_error_t problem;
+    errno = 0;
     *summary = json_load_file(path, 0, &problem);
+    if (errno == ENOMEM)
+        return COF_FAIL_MEMORY(error);
     if (!*summary && json_error_code(&problem) == json_error_cannot_open_file)
         return COF_FAIL(error, COF_IO_ERROR, "%s: %s", path, strerror(errno));
     if (!*summary)
@@ -74,13 +77,14 @@ cof_status cof_summary_open(const char *folder, json_t **summary, cof_error *err
     return status;
 }
 
-json_t *cof_summary_files(const char *folder)
+bool cof_summary_files(const char *folder, json_t **files)
 {
-    json_t *summary = NULL, *files = NULL;
-    if (load(folder, &summary, NULL) == COF_OK && json_is_array(json_object_get(summary, "files")))
-        files = json_incref(json_object_get(summary, "files"));
+    json_t *summary = NULL;
+    cof_status status = load(folder, &summary, NULL);
+    json_t *listed = json_object_get(summary, "files");
+    *files = status == COF_OK && json_is_array(listed) ? json_incref(listed) : NULL;
     json_decref(summary);
-    return files;
+    return status != COF_NO_MEMORY;
 }
 
 int cof_json_find(const json_t *array, const char *text)

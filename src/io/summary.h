@@ -17,8 +17,9 @@ cof_status cof_summary_open(const char *folder, json_t **summary, cof_error *err
 /** Refuse a summary that is damaged or of a later format. */
 cof_status cof_summary_check(const char *folder, json_t *summary, cof_error *error);
 
-/** The names of the files that cofactor wrote to `folder`, or NULL when it holds no result. */
-json_t *cof_summary_files(const char *folder);
+/** The names of the files that cofactor wrote to `folder`, or NULL when it holds no result. False
+ *  when out of memory. */
+bool cof_summary_files(const char *folder, json_t **files);
 
 /** The position of a string in an array, or -1. */
 int cof_json_find(const json_t *array, const char *text);

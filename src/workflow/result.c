@@ -85,8 +85,9 @@ void cof_result_input(cof_result *result, const cof_dataset *dataset)
 static void merge(cof_result *result, json_t *object, const char *format, va_list arguments)
 {
     json_error_t problem;
+    errno = 0;
     json_t *fields = json_vpack_ex(&problem, 0, format, arguments);
-    if (fields)
+    if (fields || errno == ENOMEM || json_error_code(&problem) == json_error_null_value)
         cof_result_check_memory(result, json_object_update_new(object, fields));
     else if (result->status == COF_OK)
         result->status =
