@@ -25,7 +25,7 @@ def read_imzml(
     """Read a mass spectrometry image, with the .ibd file beside it.
 
     The frame has a row per pixel: x, y and perhaps z, then a float32 column per peak, named by its
-    m/z. `options` are those of ``cofactor peaks``, such as ``min_mz=600`` or ``tolerance=10``.
+    m/z. `options` are those of ``cofactor peaks``, such as ``min_mz=600`` or ``ppm=10``.
     ``peak_list`` is a file, or the m/z values themselves.
     """
     with _as_file(options.pop("peak_list", None)) as peak_list:

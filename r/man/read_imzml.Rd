@@ -9,7 +9,7 @@ read_imzml(path, \dots, peak_list = NULL,
 \arguments{
   \item{path}{an \file{.imzML} file, with its \file{.ibd} file beside it.}
   \item{\dots}{further options of \command{cofactor peaks}, such as \code{min_mz}, \code{max_mz} or
-    \code{tolerance} (in ppm).}
+    \code{ppm}.}
   \item{peak_list}{m/z values, or a file of them, to extract in place of picking peaks.}
   \item{threads}{\threadsargument}
   \item{verbose}{\verboseargument}
