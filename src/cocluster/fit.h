@@ -15,6 +15,7 @@ typedef struct cof_fit {
     cof_job *job;
 
     int segments, modules;
+    bool chose_segments; /**< their number is then not kept up by force */
     int32_t *segment_of, *module_of;
     float *pixel_confidence, *feature_confidence;
     double *means; /**< modules x segments */

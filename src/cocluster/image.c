@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/order.h"
 
+#include "cocluster/filling.h"
 #include "cocluster/mending.h"
 #include "matrix/profile.h"
 #include "matrix/view.h"
@@ -11,10 +12,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
+#include <stdio.h>
 
 enum {
     MOST_PIXELS = 1 << 30,
     MOST_FEATURES = 1 << 24,
+    FEWEST_TO_NORMALIZE = 6,
     RANGE_SAMPLES = 64,
     PIXELS_PER_TASK = 512
 };
@@ -39,6 +42,14 @@ static cof_status refuse(cof_finding found, const char *what, const char *remedy
     return COF_FAIL(error, COF_BAD_INPUT,
                     "row %" PRId64 ", feature %" PRId64 ": %s value (%" PRId64 " in all); %s",
                     found.row + 1, found.column + 1, what, found.count, remedy);
+}
+
+void cof_blame_modality(const cof_image *image, int number, cof_error *error)
+{
+    char place[40];
+    snprintf(place, sizeof place, number > 0 ? "--modality number %d" : "the main input", number);
+    if (image->preparation.modality_count > 1)
+        cof_error_prefix(error, place);
 }
 
 static cof_status check_shapes(const source *from, cof_error *error)
@@ -92,9 +103,10 @@ static cof_status choose_recipe(cof_recipe *recipe, cof_preprocessing steps, int
                                 const cof_profile *profile, const cof_job *job, cof_error *error)
 {
     bool is_signed = profile->is_signed;
-    /* Normalizing a single feature would leave a constant. */
+    /* The total of a few features is mostly their signal, which normalizing would remove. */
     if (steps.normalize == COF_NORMALIZE_DEFAULT)
-        steps.normalize = is_signed || features < 2 ? COF_NORMALIZE_NONE : COF_NORMALIZE_TOTAL;
+        steps.normalize =
+            is_signed || features < FEWEST_TO_NORMALIZE ? COF_NORMALIZE_NONE : COF_NORMALIZE_TOTAL;
     if (steps.transform == COF_TRANSFORM_DEFAULT)
         steps.transform = is_signed ? COF_TRANSFORM_NONE : COF_TRANSFORM_SQRT;
     if (steps.scale == COF_SCALE_DEFAULT)
@@ -152,14 +164,15 @@ static cof_status measure_range(cof_modality *modality, const cof_matrix *table,
     return COF_OK;
 }
 
-/* Returns whether the pixel is empty: it had nothing to normalize. */
-static bool narrow_pixel(const cof_image *image, const source *from, int32_t pixel, double *values)
+/* Returns the pixel's total over the usual one, in the modality where that is highest. */
+static float narrow_pixel(const cof_image *image, const source *from, int32_t pixel, double *values)
 {
-    bool is_empty = true;
+    double brightness = 0;
     for (int number = 0; number < image->preparation.modality_count; number++) {
         const cof_modality *modality = image->preparation.modalities + number;
         cof_matrix_row(table_of(from, number), image->layout.rows[pixel], values);
-        is_empty &= cof_recipe_apply(&modality->recipe, NULL, modality->features, values) == 0;
+        brightness =
+            fmax(brightness, cof_recipe_apply(&modality->recipe, NULL, modality->features, values));
         float *row = cof_skinny_row(&image->data, pixel) + modality->first;
         double centre = modality->centre, factor = 1 / modality->unit;
         /* Squares must stay within float32 too. */
@@ -170,7 +183,7 @@ static bool narrow_pixel(const cof_image *image, const source *from, int32_t pix
             row[i] = value < -largest ? -largest : value;
         }
     }
-    return is_empty;
+    return (float)fmin(brightness, 1e30);
 }
 
 static cof_status narrow(cof_image *image, const source *from, cof_pool *pool, cof_job *job,
@@ -182,19 +195,26 @@ static cof_status narrow(cof_image *image, const source *from, cof_pool *pool, c
     cof_pool scratch = {0};
     image->data = cof_skinny_new(pool, pixels, last->first + last->features);
     double *buffers = COF_NEW(&scratch, double, ((int64_t)image->data.stride * job->threads));
-    bool *empty = COF_NEW(&scratch, bool, pixels), ok = !pool->failed && !scratch.failed;
+    float *brightness = COF_NEW(&scratch, float, pixels);
+    bool ok = !pool->failed && !scratch.failed;
 #pragma omp parallel for num_threads(job->threads) schedule(guided)
     for (int32_t first = 0; first < (ok ? pixels : 0); first += PIXELS_PER_TASK) {
         double *values = buffers + (int64_t)image->data.stride * omp_get_thread_num();
         if (!cof_job_continues(job, "preprocessing", (double)first / pixels))
             continue;
         for (int32_t pixel = first; pixel < COF_MIN(first + PIXELS_PER_TASK, pixels); pixel++)
-            empty[pixel] = narrow_pixel(image, from, pixel, values);
+            brightness[pixel] = narrow_pixel(image, from, pixel, values);
     }
     ok = ok && (image->missing_count == 0 || cof_fill_from_neighbours(image, pool, job));
     ok = ok && (!preparation->centre_sections || cof_centre_sections(image, job));
-    ok = ok && (!preparation->calm_outliers || cof_calm_outliers(image, empty, job));
+    ok = ok && (!preparation->calm_outliers || cof_calm_outliers(image, brightness, job));
+    int32_t empty = 0;
+    while (ok && empty < pixels && brightness[empty] == 0)
+        empty++;
     cof_pool_free(&scratch);
+    if (empty == pixels && cof_job_status(job, error) == COF_OK)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "no pixel has any signal: all values are zero or missing");
     return ok ? cof_job_status(job, error) : COF_FAIL_MEMORY(error);
 }
 
@@ -242,7 +262,9 @@ cof_status cof_image_learn(cof_image *image, const cof_matrix *data, const cof_p
         return COF_FAIL_MEMORY(error);
     status = lay_out(image, &from, pool, job, error);
     for (int number = 0; status == COF_OK && number < count; number++)
-        status = learn_modality(image, &from, number, options, kept, job, error);
+        if ((status = learn_modality(image, &from, number, options, kept, job, error)) ==
+            COF_BAD_INPUT)
+            cof_blame_modality(image, number, error);
     return status == COF_OK ? narrow(image, &from, pool, job, error) : status;
 }
 

@@ -30,7 +30,15 @@ typedef struct cof_image {
     /** NULL, or one bit per stored entry that says that it was missing and has been filled in. */
     uint8_t *gaps;
     int64_t missing_count;
+    /** NULL, or per feature: it is missing over whole areas, whose outline must not become a
+     * segment. */
+    bool *patchy;
 } cof_image;
+
+static inline bool cof_is_patchy(const cof_image *image, int feature)
+{
+    return image->patchy && image->patchy[feature];
+}
 
 /* Both take the mask as it is, and ignore `find_mask`. */
 
@@ -42,6 +50,9 @@ cof_status cof_image_learn(cof_image *image, const cof_matrix *data, const cof_p
 cof_status cof_image_replay(cof_image *image, const cof_matrix *data, const cof_points *pixels,
                             const cof_tissue *tissue, const cof_preparation *preparation,
                             cof_pool *pool, cof_job *job, cof_error *error);
+
+/** Say which modality a message is about, if there are several. */
+void cof_blame_modality(const cof_image *image, int number, cof_error *error);
 
 /** Whether each feature has lost its own level and scale. */
 static inline bool cof_modality_is_standard(const cof_modality *modality)

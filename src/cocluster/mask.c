@@ -21,6 +21,8 @@ enum {
 
 /* The two classes must explain this share of the variance; a normal distribution gives 0.64. */
 static const double least_separation = 0.7;
+/* Tissue itself often differs twofold. */
+static const double least_contrast = 2.5;
 /* Background holds this share of the rim. Less will do where a full rectangle was measured, since
  * the tissue may run out of the frame; a traced outline with a dim half is tissue throughout. */
 static const double surrounding_share = 0.85, framed_share = 0.4, full_frame = 0.9;
@@ -86,7 +88,7 @@ static double split_level(const double *values, int32_t count)
         below_sum += sums[level];
         double dim = below_sum / below, bright = (sum - below_sum) / (count - below);
         double explained = (bright - dim) * (bright - dim) * below * (count - below) / count;
-        if (explained > most)
+        if (explained > most && bright - dim > log(least_contrast))
             most = explained, threshold = (dim + bright) / 2;
     }
     return threshold;

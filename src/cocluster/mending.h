@@ -4,20 +4,12 @@
 
 #include "cocluster/image.h"
 
-/** Note where entries are NaN, and give them the mean of their observed neighbours, or 0. */
-bool cof_fill_from_neighbours(cof_image *image, cof_pool *pool, cof_job *job);
-
-/** Give each missing entry the mean of its feature's observed entries in its segment. */
-bool cof_fill_from_segments(cof_image *image, const int32_t *labels, int segments);
-
-/** Predict the standardized features that were not measured at all from the others, as far as the
- *  `directions` (features x signals, orthogonal) link them. */
-bool cof_fill_absent(cof_image *image, const cof_skinny *directions, cof_job *job);
-
 /** Subtract from each feature its mean in each section. */
 bool cof_centre_sections(cof_image *image, cof_job *job);
 
-/** Draw dim, hot and empty pixels, which resemble none of their neighbours, towards those. */
-bool cof_calm_outliers(cof_image *image, const bool *empty, cof_job *job);
+/** Normalizing amplifies the noise of a dim background until it drowns the tissue. Draw such
+ *  areas towards their common mean, until they are as quiet as the tissue. Then draw dim, hot and
+ * empty pixels, which resemble none of their neighbours, towards those. */
+bool cof_calm_outliers(cof_image *image, const float *brightness, cof_job *job);
 
 #endif

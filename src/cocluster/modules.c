@@ -184,6 +184,9 @@ static cof_status seed_modality(cof_modules *modules, int number, cof_pool *pool
         if (weights[i] > 0)
             memcpy(cof_skinny_row(&of.points, row++), cof_skinny_row(&source, i),
                    (size_t)source.width * sizeof(float));
+    /* What all features share, such as being low off the tissue, is no part of their variance. */
+    if (!cof_rows_centre(&of.points, NULL, fit->job))
+        return COF_FAIL_MEMORY(error);
     if (count == COF_AUTO)
         status = choose_count(fit, number, &of, &count, error);
     if (status == COF_OK)
@@ -238,7 +241,8 @@ cof_status cof_modules_seed(cof_modules *modules, cof_fit *fit, const cof_noise 
     cof_status status = COF_OK;
     for (int number = 0; status == COF_OK && number < modalities; number++) {
         cof_pool pool = {0};
-        status = seed_modality(modules, number, &pool, error);
+        if ((status = seed_modality(modules, number, &pool, error)) == COF_BAD_INPUT)
+            cof_blame_modality(&fit->image, number, error);
         cof_pool_free(&pool);
     }
     return status;

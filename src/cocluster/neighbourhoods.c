@@ -96,6 +96,9 @@ cof_status cof_find_directions(const cof_image *image, int count, cof_skinny *di
     bool ok = !scratch.failed;
     if (ok)
         cof_rows_blend(data, &image->graph, INFINITY, &of.averaged, job);
+    for (int64_t pixel = 0; ok && image->patchy && pixel < data->rows; pixel++)
+        for (int i = 0; i < data->width; i++)
+            cof_skinny_row(&of.averaged, pixel)[i] *= !image->patchy[i];
     ok = ok && cof_rows_centre(&of.averaged, NULL, job) &&
          cof_rows_products(&of.averaged, &of.averaged, of.smooth_squares, job);
     cof_status status = ok ? COF_OK : COF_FAIL_MEMORY(error);

@@ -78,11 +78,15 @@ static cof_status check_counts(const cof_cocluster_options *options, const cof_i
                         "%d segments were asked for, but there are only %d pixels; ask for fewer",
                         options->segments, (int)image->data.rows);
     for (int number = 0; number < image->preparation.modality_count; number++)
-        if (options->modules > image->preparation.modalities[number].features)
-            return COF_FAIL(
-                error, COF_BAD_INPUT,
-                "%d modules were asked for, but there are only %d features; ask for fewer",
+        if (options->modules > image->preparation.modalities[number].features) {
+            cof_error_set(
+                error, "%d modules were asked for, but there are only %d features; ask for fewer",
                 options->modules, image->preparation.modalities[number].features);
+            cof_blame_modality(image, number, error);
+            return COF_BAD_INPUT;
+        }
+    if (image->data.rows == 1)
+        return COF_FAIL(error, COF_BAD_INPUT, "there is only one pixel to segment");
     if (options->precision == COF_PRECISION_EXACT && image->data.rows > EXACT_AT_MOST)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "the exact precision takes at most %d pixels, and there are %d; use "

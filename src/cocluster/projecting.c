@@ -1,8 +1,8 @@
 /* Labelling new pixels by a fit's segment means, which stay as they are. */
 #include "base/error.h"
+#include "cocluster/filling.h"
 #include "cocluster/fit.h"
 #include "cocluster/mask.h"
-#include "cocluster/mending.h"
 #include "cocluster/neighbourhoods.h"
 #include "cocluster/profiles.h"
 

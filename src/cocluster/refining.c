@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "cocluster/correlation.h"
 
-#include "cocluster/mending.h"
+#include "cocluster/filling.h"
 #include "cocluster/mixture.h"
 #include "cocluster/modules.h"
 
@@ -149,7 +149,8 @@ static int move_pixels(refiner *state, int annealing_sweeps)
 {
     cof_fit *fit = state->fit;
     cof_coclustering *result = fit->result;
-    int most = result->options.max_iterations, wanted = cof_mixture_count(&state->mixture);
+    int most = result->options.max_iterations,
+        wanted = fit->chose_segments ? 1 : cof_mixture_count(&state->mixture);
     if (annealing_sweeps > 0)
         cof_mixture_anneal(&state->mixture, annealing_sweeps);
     int sweeps = cof_mixture_settle(&state->mixture, most);

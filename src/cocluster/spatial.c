@@ -121,7 +121,8 @@ static cof_status search_sample(searcher *state, cof_error *error)
     if (status == COF_OK)
         status = cof_neighbourhoods_new(&state->signals, &state->sample, lens, options->smoothing,
                                         &state->pool, fit->job, error);
-    if (status == COF_OK && options->segments == COF_AUTO)
+    fit->chose_segments = options->segments == COF_AUTO;
+    if (status == COF_OK && fit->chose_segments)
         status = cof_count_segments(fit, &state->sample, &state->signals, used, error);
     fit->segments = options->segments;
     if (status == COF_OK)
