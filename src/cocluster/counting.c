@@ -26,7 +26,10 @@ enum {
 
 static const char STAGE[] = "choosing the number of segments";
 
-static const double fair_share = 0.07, negligible_share = 0.2;
+static const double fair_share = 0.07;
+/* What is left, against the last segment's gain and against all structure; and a gain against it.
+ */
+static const double negligible_share = 0.2, rounding_share = 1e-3, telling_share = 0.15;
 /* What a segment gains in pure noise: per feature that the signals were chosen from, and per pixel
  * from following the noise's local means. */
 static const double selection_price = 0.4, smooth_noise_price = 0.02;
@@ -38,6 +41,7 @@ typedef struct judging {
     cof_descents descents;
     cof_signals signals;
     cof_candidate *candidates;
+    bool has_more; /**< the last segments still explain much of what is left */
 } judging;
 
 static cof_status measure_agreement(const cof_descents *descents, int segments, const int32_t *best,
@@ -129,18 +133,22 @@ static int choose_count(const judging *of, int used_features, const cof_job *job
     double price = of->signals.weighted.width * per_mean + selection_price * used_features;
     int count = of->descents.most;
     int supported = choose(of->candidates, count, count, price_of_structure * pixels, price);
-    int chosen = supported > CLEARLY_FEW ? choose_by_share(of, supported) : supported;
+    int chosen =
+        supported > CLEARLY_FEW && !of->has_more ? choose_by_share(of, supported) : supported;
     if (chosen < supported)
-        cof_job_say(job, COF_NOTE,
-                    "chose %d segments; the image has finer structure too, which more --segments "
-                    "or a higher --max-segments would show",
+        cof_job_say(job, COF_NOTE, "chose %d segments; more --segments would show finer structure",
+                    chosen);
+    else if (chosen == count && count > 1)
+        cof_job_say(job, COF_WARNING,
+                    "%d segments is the most that was tried, and the image seems to hold more; "
+                    "raise --max-segments",
                     chosen);
     return chosen;
 }
 
 /* `*chosen` stays 0 unless what is left is small beside the last segment's gain. Steps cut into a
  * gradient leave little too, but each gains less than is left. */
-static cof_status choose_by_leftover(const judging *of, const cof_image *sample, int used_features,
+static cof_status choose_by_leftover(judging *of, const cof_image *sample, int used_features,
                                      int *chosen, cof_job *job, cof_error *error)
 {
     const cof_descents *descents = &of->descents;
@@ -166,8 +174,12 @@ static cof_status choose_by_leftover(const judging *of, const cof_image *sample,
                    PRICE_PER_LOG * log(pixels);
     int best = choose(of->candidates, descents->most, descents->most, 0, price);
     double last_gain = best > 1 ? left[best - 1] - left[best] : 0;
-    if (left[best] < negligible_share * last_gain + 2 * leftover.standard_error)
+    if (left[best] <
+        negligible_share * last_gain + 2 * leftover.standard_error + rounding_share * left[1])
         *chosen = best;
+    int most = descents->most;
+    of->has_more =
+        most > TAIL && left[most - TAIL] - left[most] > TAIL * telling_share * left[most];
     return COF_OK;
 }
 

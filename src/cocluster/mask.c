@@ -29,6 +29,7 @@ static const double surrounding_share = 0.85, framed_share = 0.4, full_frame = 0
 /* A segment stays when this share of it looks like tissue: losing tissue is the worse mistake. */
 static const double least_tissue_share = 0.3;
 
+/* The total times the number of features detected, as the surroundings fall short in both. */
 static bool measure_brightness(const cof_matrix *data, const cof_layout *layout, double *levels,
                                double *spare, cof_pool *pool, const cof_job *job)
 {
@@ -37,12 +38,13 @@ static bool measure_brightness(const cof_matrix *data, const cof_layout *layout,
         return false;
 #pragma omp parallel for num_threads(job->threads)
     for (int32_t pixel = 0; pixel < layout->count; pixel++) {
-        double *values = buffers + data->columns * omp_get_thread_num(), total = 0;
+        double *values = buffers + data->columns * omp_get_thread_num(), total = 0, detected = 0;
         const int32_t *columns;
         int64_t count = cof_matrix_entries(data, layout->rows[pixel], values, &columns);
         for (int64_t i = 0; i < count; i++)
-            total += values[i] > 0 && values[i] < INFINITY ? values[i] : 0;
-        levels[pixel] = spare[pixel] = total;
+            if (values[i] > 0 && values[i] < INFINITY)
+                total += values[i], detected++;
+        levels[pixel] = spare[pixel] = total * detected;
     }
     double bright = cof_select(spare, layout->count, (int64_t)(0.97 * layout->count));
     for (int32_t pixel = 0; pixel < layout->count; pixel++)

@@ -150,6 +150,50 @@ def test_masks_make_background(cofactor, save, read):
     assert "mask is empty" in cofactor("cocluster", "a.csv", "--mask", empty, status=1).stderr
 
 
+def regions(count, seed=0):
+    """Poisson counts of 30 features in 5 modules, on patches around spread-out centres."""
+    random = np.random.default_rng(seed)
+    points = np.indices((40, 40)).reshape(2, -1).T
+    cells = np.indices((5, 5)).reshape(2, -1).T[random.permutation(25)[:count]]
+    region = np.linalg.norm(points[:, None] - 8 * cells - 3.7, axis=2).argmin(axis=1)
+    means = 20 * random.lognormal(0, 0.6, (count, 5))[region][:, np.arange(30) % 5]
+    table = pd.DataFrame(random.poisson(means).astype(float)).add_prefix("mz")
+    return pd.concat([pd.DataFrame(points, columns=["x", "y"]), table], axis=1), region
+
+
+@pytest.mark.parametrize("count", [2, 7, 13])
+def test_auto_finds_plain_regions(cofactor, save, read, count):
+    cofactor("cocluster", save("a.csv", regions(count)[0]), "-o", "out")
+    assert read("out/summary.json")["segments"] == count
+
+
+def test_auto_says_when_it_meets_its_limit(cofactor, save):
+    assert "--max-segments" in cofactor("cocluster", save("a.csv", regions(24)[0])).stderr
+
+
+def test_a_noisy_background_does_not_drown_the_tissue(cofactor, save, read):
+    table, band = image(width=48, height=30, contrast=1.5)
+    outside = ((table.y < 9) | (table.y > 20)).values
+    table.loc[outside, "mz0":] = np.random.default_rng(0).poisson(0.3, (outside.sum(), 12))
+    cofactor("cocluster", save("a.csv", table), "--segments", 4, "-o", "out")
+    assert same_partition(read("out/segments.csv").segment, np.where(outside, 3, band)) > 0.97
+
+
+def test_an_area_of_missing_values_is_no_segment(cofactor, save, read):
+    table, region = regions(4)
+    table.loc[table.x + table.y < 35, "mz0":"mz9"] = np.nan
+    cofactor("cocluster", save("a.csv", table), "-o", "out")
+    assert read("out/summary.json")["segments"] == 4
+    assert same_partition(read("out/segments.csv").segment, region) > 0.99
+
+
+def test_the_automatic_mask_keeps_dimmer_tissue(cofactor, save, read):
+    table, _ = image(width=30, height=30)
+    table.loc[np.hypot(table.x - 15, table.y - 15) < 7, "mz0":] *= 2
+    cofactor("cocluster", save("a.csv", table), "--mask", "auto", "-o", "out")
+    assert read("out/summary.json")["background"] == 0
+
+
 def test_projection_matches_features_by_name(cofactor, save, read, tmp_path):
     table, new = image(1)[0], image(2)[0]
     names = {"mz0": "=cmd", "mz1": 'a,"b"'}
@@ -164,6 +208,8 @@ def test_projection_matches_features_by_name(cofactor, save, read, tmp_path):
     assert (tmp_path / "fit/summary.json").read_text() == before
     strangers = save("genes.csv", image(prefix="gene")[0])
     assert "none of the features" in cofactor("project", "fit", strangers, status=1).stderr
+    blank = save("blank.csv", new.rename(columns=names).mul([1, 1] + [0] * 12))
+    assert "any signal" in cofactor("project", "fit", blank, status=1).stderr
     assert "no model" in cofactor("project", "out", "new.csv", status=1).stderr
     for name in ["preprocessing.csv", "model-features.csv", "model-segments.csv"]:
         path = tmp_path / "fit" / name
@@ -198,6 +244,7 @@ GOOD = "x,y,a,b\n0,0,1,2\n1,0,3,1\n0,1,2,2\n"
         (GOOD, ["--segments", 4], "only 3 pixels"),
         (GOOD, ["--modules", 3], "only 2 features"),
         ("x,y,a,b\n0,0,1,1\n1,0,1,1\n", [], "constant"),
+        ("x,y,a,b\n0,0,1,2\n", [], "one pixel"),
         ("", [], "empty"),
     ],
 )
@@ -227,6 +274,13 @@ def test_ctrl_c_stops_a_fit_and_leaves_nothing(program, save, tmp_path):
         assert "interrupted" in process.communicate(timeout=60)[1]
     assert process.returncode == -signal.SIGINT
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_the_automatic_mask_finds_the_bladder(cofactor, data, read):
+    table = data / "spatial" / "mouse_bladder.csv.gz"
+    cofactor("cocluster", table, "--mask", "auto", "--segments", 4, "-o", "out")
+    rival = pd.read_csv(data / "spatial" / "mouse_bladder.labels.csv")
+    assert ((read("out/segments.csv").segment == 0) == rival.label.isin([3, 4])).mean() > 0.93
 
 
 def test_a_large_image_is_searched_in_patches(cofactor):
