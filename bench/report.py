@@ -24,6 +24,7 @@ def real_jobs() -> Iterator[Job]:
     spatial, multiview = DATA / "spatial", DATA / "multiview"
     yield "mouse_bladder", ["cocluster", spatial / "mouse_bladder.csv.gz"]
     yield "dlpfc_151510", ["cocluster", spatial / "dlpfc_151510.csv.gz"]
+    yield "dlpfc_151510", ["cocluster", spatial / "dlpfc_151510.csv.gz", "--segments=7"]
     yield "starmap_bz5", ["cocluster", spatial / "starmap_bz5.csv.gz"]
     yield "made_barley_seed", ["cocluster", DATA / "imzml" / "made_barley_seed.imzML"]
     yield "mouse_bladder", ["nmf", spatial / "mouse_bladder.csv.gz", "--rank=8"]
@@ -69,7 +70,7 @@ def rows(browser: Any, wanted: list[str]) -> Iterator[list[object]]:
                 name,
                 " ".join(str(word) for word in arguments if "/" not in str(word)),
                 f"{whole:.3g} s",
-                f"{1000 * drawing:.3g} ms",
+                f"{1000 * drawing:,.1f} ms",
                 f"{drawing / (whole - drawing):.1%}",
                 f"{page.stat().st_size / 1e6:.2f} MB",
                 f"{seconds_to_open(browser, page):.2f} s",

@@ -3,17 +3,21 @@
 
 static cof_status run(cof_call *call, cof_error *error)
 {
-    cof_factorization_options options;
+    cof_nmf_request request = {0};
+    cof_read_options_init(&request.read);
+    request.read.supplied = call->request.datasets;
     cof_penalties penalties;
     bool raw = false;
-    cof_call_factor_options(call, &options, &penalties);
+    cof_call_factor_options(call, &request.options, &penalties);
     COF_CALL_OPTIONS(call, "Preprocessing",
                      {"raw", NULL, "preprocess nothing, as ntf always does", .flag = &raw});
+    cof_call_labels_option(call, &request.labels);
     cof_call_output_options(call);
-    cof_status status = cof_call_parse_factor_options(call, &penalties, &options, error);
-    if (status == COF_OK)
-        status = cof_ntf_file(call->inputs[0], call->request.array, &options, &call->output,
-                              &call->run, error);
+    cof_status status = cof_call_parse_factor_options(call, &penalties, &request.options, error);
+    if (status != COF_OK)
+        return status;
+    request.path = call->inputs[0];
+    status = cof_ntf_file(&request, call->request.array, &call->output, &call->run, error);
     if (status == COF_OK)
         cof_call_describe_factorization(call);
     return status;

@@ -141,8 +141,8 @@ static void draw_maps(cof_page *page, const comparison *of)
 {
     int width = 0;
     const double *values = read_places(page, of->maps, &width);
-    const cof_column *labels = cof_table_find(of->maps, "label");
-    if (!cof_saved_require(page->folder, labels, of->maps->name) || !labels)
+    const char *const *labels = cof_saved_texts(page->folder, of->maps, "label");
+    if (!labels)
         return;
     cof_classes classes = cof_classes_of(labels, of->maps->rows, &page->pool);
     if (!cof_page_is_sound(page))

@@ -15,9 +15,6 @@ enum {
     COF_MOST_DRAWN_FACTORS = 64
 };
 
-/** The numbers of a table's column for a factor counted from 0. A failure stays in the folder. */
-const double *cof_factor_column(cof_page *page, const cof_table *table, int factor);
-
 /** The map of the samples and, if they have coordinates, an image per factor. */
 cof_status cof_report_scores(cof_page *page, const cof_dataset *samples, const double *scores,
                              int rank, cof_error *error);
@@ -26,5 +23,18 @@ cof_status cof_report_scores(cof_page *page, const cof_dataset *samples, const d
 void cof_report_model(cof_page *page, int rank);
 
 void cof_report_comparison(cof_page *page);
+
+/* Their parts. */
+
+void cof_report_features(cof_page *page, int rank);
+
+/** The choice of the rank, and the convergence. */
+void cof_report_search(cof_page *page, int rank);
+
+/** The numbers of a table's column for a factor counted from 0. A failure stays in the folder. */
+const double *cof_factor_column(cof_page *page, const cof_table *table, int factor);
+
+/** Whether the row is about the values below zero of a split view. `signs` may be NULL. */
+bool cof_is_negative_part(const cof_column *signs, int64_t row);
 
 #endif

@@ -184,6 +184,13 @@ EMBED(() => {
         tip.hidden = true;
     }
 
+    function markWide() {
+        for (const box of all(".scrolls"))
+            box.parentElement.classList.toggle("wide", box.scrollWidth > box.clientWidth + 4);
+    }
+
+    markWide();
+    addEventListener("resize", markWide);
     document.body.addEventListener("pointermove", point);
     document.body.addEventListener("mouseleave", hideTip);
     document.body.addEventListener("click", click);

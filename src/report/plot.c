@@ -78,8 +78,8 @@ void cof_plot_start(cof_page *page, double width, double height, double top, cof
 static void draw_curve(cof_markup *svg, const cof_curves *curves, int number, const cof_axis *x,
                        const cof_axis *y)
 {
-    static const uint32_t colours[COF_MOST_CURVES] = {COF_ACCENT, 0x888888, 0xb2182b};
-    static const char *const dashes[COF_MOST_CURVES] = {"none", "5 3", "2 2"};
+    static const uint32_t colours[COF_MOST_CURVES] = {COF_ACCENT, 0x888888};
+    static const char *const dashes[COF_MOST_CURVES] = {"none", "5 3"};
     const double *values = curves->y[number];
     int64_t shown = COF_MIN(curves->count, MOST_POINTS);
     cof_put(svg,
@@ -118,13 +118,14 @@ void cof_draw_curves(cof_page *page, const cof_curves *curves)
     }
     double top = curves->y[1] ? 38 : 20;
     cof_plot_start(page, CURVE_WIDTH, CURVE_HEIGHT + top - 20, top, &x, &y);
-    if (curves->chosen > 0 && curves->chosen >= x.low && curves->chosen <= x.high) {
+    if (curves->chosen >= x.low && curves->chosen <= x.high) {
         double at = cof_axis_place(&x, curves->chosen);
         cof_put(&page->svg,
                 "<path d=\"M%f %fV%f\" stroke=\"#222\" stroke-dasharray=\"3 3\"/><text x=\"%f\" "
                 "y=\"%f\" font-size=\"12\" text-anchor=\"middle\">chosen: %g</text>",
                 at, y.from, y.to, COF_MIN(at, CURVE_WIDTH - 38), y.to - 5, curves->chosen);
     }
-    for (int k = 0; k < COF_MOST_CURVES && curves->y[k]; k++)
-        draw_curve(&page->svg, curves, k, &x, &y);
+    for (int k = COF_MOST_CURVES - 1; k >= 0; k--)
+        if (curves->y[k])
+            draw_curve(&page->svg, curves, k, &x, &y);
 }

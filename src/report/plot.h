@@ -24,7 +24,7 @@ void cof_plot_start(cof_page *page, double width, double height, double top, cof
                     cof_axis *y);
 
 enum {
-    COF_MOST_CURVES = 3
+    COF_MOST_CURVES = 2
 };
 
 typedef struct cof_curves {
@@ -33,7 +33,7 @@ typedef struct cof_curves {
     const double *x; /**< rising whole numbers */
     const double *y[COF_MOST_CURVES];
     const char *names[COF_MOST_CURVES]; /**< for a legend, if there are several */
-    double chosen;                      /**< the x to mark, or 0 */
+    double chosen;                      /**< the x to mark, or NaN */
     bool is_share;                      /**< the y axis covers 0 to 1 */
 } cof_curves;
 

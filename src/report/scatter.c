@@ -2,22 +2,11 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "io/decimal_writer.h"
 #include "io/names.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *cof_cell_text(const cof_column *column, int64_t row, cof_pool *pool)
-{
-    if (column->texts)
-        return column->texts[row];
-    char *text = COF_NEW(pool, char, COF_NUMBER_WIDTH + 1);
-    if (text)
-        cof_put_double(text, column->numbers[row]);
-    return text ? text : "";
-}
 
 /* Runs of digits compare as numbers, so that "Layer 2" comes before "Layer 10". */
 static int compare_naturally(const void *left, const void *right)
@@ -34,14 +23,12 @@ static int compare_naturally(const void *left, const void *right)
     return (unsigned char)*a - (unsigned char)*b;
 }
 
-cof_classes cof_classes_of(const cof_column *column, int64_t rows, cof_pool *pool)
+cof_classes cof_classes_of(const char *const *labels, int64_t rows, cof_pool *pool)
 {
     cof_name_set names = {.pool = pool};
     int32_t *of = COF_NEW(pool, int32_t, rows);
-    for (int64_t row = 0; row < rows && !pool->failed; row++) {
-        const char *name = cof_cell_text(column, row, pool);
-        of[row] = *name ? (int32_t)cof_name_add(&names, name) : -1;
-    }
+    for (int64_t row = 0; row < rows && !pool->failed; row++)
+        of[row] = *labels[row] ? (int32_t)cof_name_add(&names, labels[row]) : -1;
     const char **sorted = cof_pool_copy(pool, names.names, names.count, sizeof *sorted);
     int32_t *places = COF_NEW(pool, int32_t, names.count);
     cof_classes classes = {
@@ -92,7 +79,7 @@ void cof_draw_scatter(cof_markup *svg, const cof_scatter *scatter, double top, d
         cof_put(svg, "<circle cx=\"%f\" cy=\"%f\" r=\"%f\" fill=\"%x\"",
                 side / 2 + scale * (places[0][i] - middle[0]),
                 top + side / 2 - scale * (places[1][i] - middle[1]), radius,
-                key < 0 ? 0xb0b0b0 : cof_segment_colour(key));
+                cof_segment_colour(key));
         if (keys->kind == 's')
             cof_put(svg, " data-s=\"%d\"", key + 1);
         if (scatter->ids && scatter->ids->texts)

@@ -11,8 +11,8 @@ typedef struct cof_classes {
     int64_t *sizes; /**< of the samples without a class, then of each class */
 } cof_classes;
 
-/** The classes of a column, in the natural order of their names. An empty cell has none. */
-cof_classes cof_classes_of(const cof_column *column, int64_t rows, cof_pool *pool);
+/** In the natural order of their names. An empty label is no class. */
+cof_classes cof_classes_of(const char *const *labels, int64_t rows, cof_pool *pool);
 
 typedef struct cof_scatter {
     int count;
@@ -28,8 +28,5 @@ void cof_scatter_pick(cof_scatter *scatter, int64_t first, int64_t rows, int mos
 
 /** Framed, in a square of the current tile. */
 void cof_draw_scatter(cof_markup *svg, const cof_scatter *scatter, double top, double side);
-
-/** The text of a cell, whatever the column's type. */
-const char *cof_cell_text(const cof_column *column, int64_t row, cof_pool *pool);
 
 #endif

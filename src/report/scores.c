@@ -96,8 +96,8 @@ static void draw_samples(cof_page *page, const score_table *scores)
 {
     cof_pool *pool = &page->pool;
     const cof_table *table = cof_page_table(page, COF_LABELS_FILE);
-    const cof_column *labels =
-        table && table->rows == scores->rows ? cof_table_find(table, "label") : NULL;
+    const char *const *labels =
+        table && table->rows == scores->rows ? cof_saved_texts(page->folder, table, "label") : NULL;
     cof_classes classes =
         labels ? cof_classes_of(labels, scores->rows, pool) : leading_factors(scores, pool);
     cof_scatter scatter = {.classes = &classes,
@@ -113,8 +113,9 @@ static void draw_samples(cof_page *page, const score_table *scores)
     if (scatter.count < scores->rows)
         cof_put(&page->caption, "A random %ld are drawn. ", (long)scatter.count);
     cof_put(&page->caption, labels ? "Colours show the labels, which the fit did not see."
-                                   : "Colours show each sample’s strongest factor; with --labels "
-                                     "FILE they show your own classes.");
+                                   : "Colours show each sample’s strongest factor.");
+    if (!labels && cof_folder_has(page->folder, "loadings.csv"))
+        cof_put(&page->caption, " With --labels FILE they show your own classes.");
     cof_put(&page->caption, " Choose a factor to see its scores instead.");
     cof_page_tile(page, MAP_SIDE, MAP_SIDE);
     cof_draw_scatter(&page->svg, &scatter, 0, MAP_SIDE);

@@ -12,6 +12,7 @@ enum {
     LARGEST_SMALL_SIDE = 400,
     ALL_SMALL_DOTS = 6000000,
     LARGEST_CELL = 60,
+    MOST_ELONGATION = 30,
     MOST_PANELS = 400,
     BAND = 64
 };
@@ -37,6 +38,10 @@ static cof_slot scale_panel(const cof_panels *panels, int panel, double side)
     for (int axis = 0; axis < 2; axis++) {
         double cell = unit * (axis == 1 ? frame->aspect : 1);
         slot.cell[axis] = whole ? rint(cell) : cell;
+        /* A line scan would be too thin to see. */
+        double least_cell = side / MOST_ELONGATION / (frame->extent[axis] + 1);
+        if (!panels->reach && slot.cell[axis] < least_cell)
+            slot.cell[axis] = ceil(least_cell);
         slot.size[axis] = (int)ceil((frame->extent[axis] + 2 * panels->border) * slot.cell[axis]);
     }
     return slot;

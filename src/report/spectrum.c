@@ -12,6 +12,7 @@ enum {
     HEIGHT = 320,
     MOST_PEAKS = 1500,
     NAMED_PEAKS = 8,
+    LARGE_DOTS = 120,
     NAME_WIDTH = 66
 };
 
@@ -55,8 +56,8 @@ static void draw_peaks(cof_markup *svg, const spectrum *of, const cof_keyed *pea
         if (as_sticks)
             cof_put(svg, "<path d=\"M%f %fV%f\" stroke=\"#777\"/>", x, cof_axis_place(&of->y, 0),
                     y);
-        cof_put(svg, "<circle cx=\"%f\" cy=\"%f\" r=\"3.5\" fill=\"%x\"/>", x, y,
-                cof_segment_colour(of->segments[row]));
+        cof_put(svg, "<circle cx=\"%f\" cy=\"%f\" r=\"%f\" fill=\"%x\"/>", x, y,
+                i < LARGE_DOTS ? 3.5 : 1.8, cof_segment_colour(of->segments[row]));
         double centre = COF_MIN(x, WIDTH - NAME_WIDTH / 2.0);
         bool is_free = names < NAMED_PEAKS && i < 3 * NAMED_PEAKS;
         for (int k = 0; k < names; k++)

@@ -22,9 +22,9 @@ typedef struct cof_nmf_request {
 cof_status cof_nmf_file(const cof_nmf_request *request, const cof_output_options *output,
                         const cof_run *run, cof_error *error);
 
-/** `array` is NULL, or stands for the file. */
-cof_status cof_ntf_file(const char *path, const cof_array *array,
-                        const cof_factorization_options *options, const cof_output_options *output,
-                        const cof_run *run, cof_error *error);
+/** `array` is NULL, or stands for the file. Of `request`, only the path, the options and the labels
+ *  with their read options count. */
+cof_status cof_ntf_file(const cof_nmf_request *request, const cof_array *array,
+                        const cof_output_options *output, const cof_run *run, cof_error *error);
 
 #endif

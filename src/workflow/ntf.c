@@ -7,6 +7,7 @@
 #include "workflow/factor_files.h"
 #include "workflow/factor_input.h"
 #include "workflow/project.h"
+#include "workflow/sample_labels.h"
 
 #include <string.h>
 
@@ -54,10 +55,11 @@ static void record_input(cof_result *result, const char *path, const cof_array *
 }
 
 /* A new fit, or with `saved`, a projection. `array` may be NULL. */
-static cof_status factorize(const char *path, const cof_array *array,
-                            const cof_factorization_options *options,
+static cof_status factorize(const cof_nmf_request *request, const cof_array *array,
                             const cof_factorization *saved, cof_result *result, cof_error *error)
 {
+    const char *path = request->path;
+    const cof_factorization_options *options = &request->options;
     cof_array *read = NULL;
     cof_status status = array ? COF_OK : cof_read_tensor(path, &result->run, &read, error);
     if (status != COF_OK)
@@ -65,7 +67,11 @@ static cof_status factorize(const char *path, const cof_array *array,
     array = array ? array : read;
     cof_tensor tensor = {array->order, array->shape, array->matrix.type, array->matrix.values,
                          false};
-    cof_factorization *fit;
+    cof_factorization *fit = NULL;
+    cof_dataset rows = {path, .matrix.rows = array->shape[0]};
+    if ((status = cof_result_labels(result, &rows, request->labels, &request->read, error)) !=
+        COF_OK)
+        goto out;
     double started = cof_seconds();
     status =
         saved ? cof_ntf_project(saved, &tensor, options->clip_negative, &result->run, &fit, error)
@@ -82,21 +88,21 @@ static cof_status factorize(const char *path, const cof_array *array,
         }
         status = cof_result_commit(result, seconds, error);
     }
+out:
     cof_factorization_free(fit);
     cof_array_free(read);
     return status;
 }
 
-cof_status cof_ntf_file(const char *path, const cof_array *array,
-                        const cof_factorization_options *options, const cof_output_options *output,
-                        const cof_run *run, cof_error *error)
+cof_status cof_ntf_file(const cof_nmf_request *request, const cof_array *array,
+                        const cof_output_options *output, const cof_run *run, cof_error *error)
 {
     cof_result result = {0};
-    cof_status status = cof_factorization_options_check(options, COF_MAX_ORDER, error);
+    cof_status status = cof_factorization_options_check(&request->options, COF_MAX_ORDER, error);
     if (status == COF_OK)
         status = cof_result_start(&result, "ntf", COF_FILES(COF_FACTOR_FILES), output, run, error);
     if (status == COF_OK)
-        status = factorize(path, array, options, NULL, &result, error);
+        status = factorize(request, array, NULL, &result, error);
     cof_result_free(&result);
     return status;
 }
@@ -119,8 +125,8 @@ cof_status cof_project_ntf(cof_folder *fit, const cof_projection *request, cof_r
     cof_result_options(result, "{sb}", "clip_negative", options.clip_negative);
     cof_status status = cof_saved_status(fit, error);
     if (status == COF_OK)
-        status =
-            factorize(request->files.inputs[0], request->array, &options, &saved, result, error);
+        status = factorize(&(cof_nmf_request){request->files.inputs[0], .options = options},
+                           request->array, &saved, result, error);
     cof_pool_free(&pool);
     return status;
 }

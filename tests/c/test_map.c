@@ -83,6 +83,13 @@ TEST(cells_keep_their_proportions_and_are_equal)
     assert_close(high, 2 * wide, 1);
 }
 
+TEST(a_line_scan_is_a_visible_band)
+{
+    for (int64_t i = 0; i < COUNT; i++)
+        coordinates[2 * i] = (double)i, coordinates[2 * i + 1] = labels[i] = 0;
+    assert_true(area(draw((cof_points){COUNT, 2, .coordinates = coordinates}, 1), 0) > 20 * COUNT);
+}
+
 TEST(a_far_outlier_leaves_the_tissue_large)
 {
     for (int jitter = 0; jitter < 2; jitter++) {
@@ -141,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tissue_has_no_gaps_and_y_runs_down),
         cmocka_unit_test(cells_keep_their_proportions_and_are_equal),
+        cmocka_unit_test(a_line_scan_is_a_visible_band),
         cmocka_unit_test(a_far_outlier_leaves_the_tissue_large),
         cmocka_unit_test(planes_and_sections_do_not_cover_each_other),
         cmocka_unit_test(odd_sets_of_points_are_drawn),

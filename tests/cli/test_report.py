@@ -343,8 +343,10 @@ def test_projections_and_the_smallest_fits_get_pages(cofactor, tmp_path, browser
     cofactor("cocluster", "tissue.csv", "--segments", 1, "--modules", 1, "-o", "single")
     check_page(browser, tmp_path / "single", "segments confidence means modules blocks")
     np.save(tmp_path / "flat.npy", np.ones((1, 3, 2)))
-    cofactor("ntf", "flat.npy", "--rank", 1, "-o", "flat")
+    write(tmp_path / "known.csv", ["label"], [["only"]])
+    cofactor("ntf", "flat.npy", "--rank", 1, "--labels", "known.csv", "-o", "flat")
     check_page(browser, tmp_path / "flat", "samples variance features convergence")
+    assert values(browser, ".dots circle", "each.dataset.tip") == ["Row 1 · only"]
 
 
 def test_names_stay_text(cofactor, tmp_path, browser):
