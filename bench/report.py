@@ -26,9 +26,11 @@ def real_jobs() -> Iterator[Job]:
     yield "dlpfc_151510", ["cocluster", spatial / "dlpfc_151510.csv.gz"]
     yield "dlpfc_151510", ["cocluster", spatial / "dlpfc_151510.csv.gz", "--segments=7"]
     yield "starmap_bz5", ["cocluster", spatial / "starmap_bz5.csv.gz"]
+    counts = ["--segments=4", "--modules=5"]
+    yield "starmap_bz5", ["cocluster", spatial / "starmap_bz5.csv.gz", *counts]
     yield "made_barley_seed", ["cocluster", DATA / "imzml" / "made_barley_seed.imzML"]
     yield "mouse_bladder", ["nmf", spatial / "mouse_bladder.csv.gz", "--rank=8"]
-    for name, command in [("digits", "ism"), ("tcga_breast", "ilsm")]:
+    for name, command in [("digits", "ism"), ("digits", "pca"), ("tcga_breast", "ilsm")]:
         views = [path for path in sorted((multiview / name).iterdir()) if path.stem != "labels"]
         yield name, [command, *views, "--rank=10", f"--labels={multiview / name / 'labels.csv'}"]
 
@@ -62,9 +64,8 @@ def rows(browser: Any, wanted: list[str]) -> Iterator[list[object]]:
             if wanted and not any(word in name for word in wanted):
                 continue
             call = [BUILD / "bench_report", *arguments, f"--output={out}", "--force"]
-            runs = [measure(call) for _ in range(repeats)]
-            whole = min(run.seconds for run in runs)
-            drawing = min(float(run.output) for run in runs)
+            runs = [measure(call).output.split() for _ in range(repeats)]
+            whole, drawing, map_alone = np.array(runs, float).min(axis=0)
             page = out / "report.html"
             yield [
                 name,
@@ -72,6 +73,7 @@ def rows(browser: Any, wanted: list[str]) -> Iterator[list[object]]:
                 f"{whole:.3g} s",
                 f"{1000 * drawing:,.1f} ms",
                 f"{drawing / (whole - drawing):.1%}",
+                f"{(drawing - map_alone) / (whole - drawing + map_alone):.1%}",
                 f"{page.stat().st_size / 1e6:.2f} MB",
                 f"{seconds_to_open(browser, page):.2f} s",
             ]
@@ -82,7 +84,8 @@ def main() -> None:
     sys.path.append(str(ROOT / "tests" / "cli"))
     browser = importlib.import_module("browser").Browser()
     try:
-        header = ["Data", "Command", "Whole run", "Page and figures", "Added", "Page", "Opens in"]
+        header = ["Data", "Command", "Whole run", "Page and figures", "Added"]
+        header += ["Beyond segments.png", "Page", "Opens in"]
         print_table(f"The report, on {machine()}", header, rows(browser, sys.argv[1:]))
     finally:
         browser.close()

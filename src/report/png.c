@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <zlib.h>
 
 enum {
     FASTEST = 1,
@@ -28,10 +29,12 @@ static uint8_t *close_chunk(uint8_t *start, const char *type, uint8_t *end)
     return put_number(end, libdeflate_crc32(0, name, length + 4), 4);
 }
 
-/* A row that mostly repeats the one above becomes zeros, which deflate several times faster. */
-static void filter_rows(const cof_canvas *canvas, uint8_t *restrict out)
+/* A row that mostly repeats the one above becomes mostly zeros. Returns the dots that differ from
+ * the one above. */
+static int64_t filter_rows(const cof_canvas *canvas, uint8_t *restrict out)
 {
     int width = canvas->width;
+    int64_t all_changes = 0;
     for (int64_t y = 0; y < canvas->height; y++, out += width + 1) {
         const uint8_t *row = canvas->dots + y * width, *above = y > 0 ? row - width : row;
         int changes = 0;
@@ -42,7 +45,20 @@ static void filter_rows(const cof_canvas *canvas, uint8_t *restrict out)
         out[0] = y > 0 && 4 * changes < width ? FILTER_UP : FILTER_NONE;
         if (out[0] == FILTER_NONE)
             memcpy(out + 1, row, width);
+        all_changes += changes;
     }
+    return all_changes;
+}
+
+/* For flat maps, where libdeflate would spend its time on indexing the zeros. 0 on failure. */
+static size_t deflate_runs(uint8_t *in, size_t size, uint8_t *out, size_t room)
+{
+    z_stream stream = {.next_in = in, .avail_in = size, .next_out = out, .avail_out = room};
+    if (deflateInit2(&stream, FASTEST, Z_DEFLATED, MAX_WBITS, 5, Z_RLE) != Z_OK)
+        return 0;
+    size_t packed = deflate(&stream, Z_FINISH) == Z_STREAM_END ? stream.total_out : 0;
+    deflateEnd(&stream);
+    return packed;
 }
 
 static uint8_t *put_head(uint8_t *chunk, const cof_canvas *canvas, const cof_colours *colours)
@@ -78,10 +94,12 @@ const uint8_t *cof_png_encode(cof_png_encoder *encoder, const cof_canvas *canvas
     }
     if (!encoder->room)
         return NULL;
-    filter_rows(canvas, encoder->room);
+    bool is_flat = filter_rows(canvas, encoder->room) < (int64_t)filtered / 20;
     uint8_t *file = encoder->room + filtered, *chunk = put_head(file, canvas, colours);
-    packed = libdeflate_zlib_compress(encoder->compressor, encoder->room, filtered,
-                                      chunk + CHUNK_HEAD, packed);
+    size_t runs = is_flat ? deflate_runs(encoder->room, filtered, chunk + CHUNK_HEAD, packed) : 0;
+    packed = runs ? runs
+                  : libdeflate_zlib_compress(encoder->compressor, encoder->room, filtered,
+                                             chunk + CHUNK_HEAD, packed);
     chunk = close_chunk(chunk, "IDAT", chunk + CHUNK_HEAD + packed);
     *size = close_chunk(chunk, "IEND", chunk + CHUNK_HEAD) - file;
     return file;

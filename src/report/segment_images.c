@@ -87,16 +87,20 @@ static bool read_images(image_set *set, const cof_table *table, const cof_panels
     const double *highs = cof_saved_numbers(folder, table, "high");
     const char *const *levels = cof_saved_texts(folder, table, "levels");
     if (!cof_saved_require(folder, set->count >= set->modules, COF_IMAGES_FILE) ||
-        !cof_sites_choose(&sites, set->map->points, set->count, &page->pool) ||
-        !start_gallery(set, panels, &sites))
+        !cof_sites_choose(&sites, set->map->points, set->count, &page->pool))
+        return false;
+    for (int i = 0; i < set->count; i++)
+        if (!are_levels(levels[i], sites.count)) {
+            cof_put(&page->lead, " The images of modules and markers are left out: " COF_IMAGES_FILE
+                                 " does not match the pixels.");
+            return false;
+        }
+    if (!start_gallery(set, panels, &sites))
         return false;
     const char *unit = cof_is_standardized(folder) ? "mean z-score" : "mean";
-    for (int i = 0; i < set->count; i++) {
-        if (!cof_saved_require(folder, are_levels(levels[i], sites.count), COF_IMAGES_FILE))
-            return false;
+    for (int i = 0; i < set->count; i++)
         set->images[i] = cof_gallery_add(set->gallery, (cof_levels){levels[i], lows[i], highs[i]},
                                          COF_RAMP_AMOUNT, i < set->modules ? unit : "intensity");
-    }
     return cof_page_is_sound(page);
 }
 
