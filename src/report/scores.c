@@ -9,7 +9,9 @@
 #include <math.h>
 
 enum {
-    MOST_SAMPLES = 5000,
+    /* Beyond the first of these, a tenth of the samples is drawn. */
+    ALL_DRAWN = 3000,
+    MOST_DRAWN = 10000,
     MAP_SIDE = 600,
     KEY_WIDTH = 260
 };
@@ -102,7 +104,8 @@ static void draw_samples(cof_page *page, const score_table *scores)
         labels ? cof_classes_of(labels, scores->rows, pool) : leading_factors(scores, pool);
     cof_scatter scatter = {.classes = &classes,
                            .ids = cof_table_find(cof_page_table(page, "scores.csv"), "id")};
-    cof_scatter_pick(&scatter, 0, scores->rows, MOST_SAMPLES, pool);
+    cof_scatter_pick(&scatter, 0, scores->rows,
+                     (int)COF_MIN(COF_MAX(scores->rows / 10, ALL_DRAWN), MOST_DRAWN), pool);
     if (pool->failed ||
         !(scatter.places = cof_place_in_plane(scores->values, factor_weights(page, scores->rank),
                                               scores->rank, scatter.rows, scatter.count, pool)))
