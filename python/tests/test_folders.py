@@ -25,7 +25,7 @@ MODELS = {
 def same_tables(ours, theirs):
     names = sorted(path.name for path in theirs.iterdir())
     assert sorted(path.name for path in ours.iterdir()) == names
-    for name in (name for name in names if name.endswith((".csv", ".png"))):
+    for name in (name for name in names if name.endswith((".csv", ".png", ".svg"))):
         assert (ours / name).read_bytes() == (theirs / name).read_bytes(), name
 
 
