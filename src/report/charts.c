@@ -6,7 +6,7 @@
 
 enum {
     NAME_LENGTH = 24,
-    BAR_NAME_LENGTH = 16,
+    BAR_NAME_LENGTH = 20,
     KEY_STEP = 23,
     KEYS_PER_COLUMN = 22,
     MOST_KEYS = 3 * KEYS_PER_COLUMN,
@@ -43,15 +43,18 @@ void cof_draw_colour_bar(cof_markup *svg, cof_colour_scale scale, double left, d
 
 void cof_draw_bar(cof_markup *svg, cof_bar bar, double top, double largest)
 {
-    const double start = 118, room = COF_TILE_WIDTH - start - 48;
+    const double start = 126, room = COF_TILE_WIDTH - start - 48;
+    /* Long names are set smaller, since ids often differ only at their ends. */
+    double size = COF_MIN(12 * start / cof_text_width(bar.name, BAR_NAME_LENGTH) - 0.3, 12);
     double length = largest > 0 ? COF_MAX(room * COF_MIN(fabs(bar.value) / largest, 1), 1) : 1;
     cof_put(svg, "<g font-size=\"12\" data-tip=\"%s: %g%s\"", bar.name, bar.value, bar.note);
     if (bar.module > 0)
         cof_put(svg, " data-m=\"%d\"", bar.module);
     cof_put(svg,
-            "><text y=\"%f\">%.*s</text><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"11\" "
+            "><text y=\"%f\" font-size=\"%f\">%.*s</text><rect x=\"%f\" y=\"%f\" width=\"%f\" "
+            "height=\"11\" "
             "fill=\"%x\"/><text x=\"%f\" y=\"%f\" fill=\"#555\">%.*g</text></g>",
-            top + 12, BAR_NAME_LENGTH, bar.name, start, top + 2, length, bar.colour,
+            top + 12, size, BAR_NAME_LENGTH, bar.name, start, top + 2, length, bar.colour,
             start + length + 4, top + 12, 2, bar.value);
 }
 

@@ -37,7 +37,7 @@ void cof_put_title(cof_markup *out, const cof_folder *folder)
                                  : ", ",
                 40, text_in(json_array_get(inputs, i), "name"));
     if (named < count)
-        cof_put(out, " and %d more", count - named);
+        cof_put(out, " and %d more inputs", count - named);
 }
 
 void cof_put_alert(cof_markup *out, const cof_folder *folder)

@@ -248,8 +248,8 @@ void cof_report_images(cof_page *page, const cof_map *map, const cof_panels *pan
     if (!images || !read_images(&set, images, panels))
         return;
     draw_modules(&set);
-    draw_blocks(&set);
     const cof_table *markers = cof_page_table(page, "markers.csv");
     if (markers)
         draw_markers(&set, markers);
+    draw_blocks(&set);
 }

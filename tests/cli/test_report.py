@@ -154,7 +154,7 @@ def test_pointing_names_the_section_the_plane_and_the_background(cofactor, tmp_p
 
 def test_choosing_a_segment_or_a_module_highlights_it(cofactor, tmp_path, browser):
     out = segment(cofactor, tmp_path, LAYOUTS["square"])
-    check_page(browser, out, "segments confidence means modules blocks markers")
+    check_page(browser, out, "segments confidence means modules markers blocks")
     browser.open(out / "report.html")
 
     def lit(figure, kind):
@@ -247,7 +247,7 @@ def test_spectra_get_their_mean_and_peaks(cofactor, tmp_path, browser, profile):
     marked = np.array([(row["mz"], row["intensity"]) for row in rows if row["feature"]], float)
     assert np.allclose(marked, np.c_[peaks, tissue(places, 6).mean(0)], rtol=0.02)
     assert (len(rows) > 1000) == profile
-    figures = "segments confidence means modules blocks markers spectrum counts"
+    figures = "segments confidence means modules markers blocks spectrum counts"
     check_page(browser, tmp_path / "out", figures)
     browser.point("[id='spectrum.svg'] circle")
     assert browser.wait_for(TIP).startswith("m/z ")
@@ -362,7 +362,7 @@ def test_names_stay_text(cofactor, tmp_path, browser):
         "$(x) y",
     ]
     cofactor(*call)
-    figures = "segments confidence means modules blocks markers counts"
+    figures = "segments confidence means modules markers blocks counts"
     check_page(browser, tmp_path / call[-1], figures)
     browser.point(MAP, 0.1, 0.3)
     assert files[0] in browser.wait_for(TIP)
