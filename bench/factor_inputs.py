@@ -93,6 +93,8 @@ REAL: dict[str, Callable[[], Array]] = {
 GENERATED: dict[str, Callable[[], Array]] = {
     "large_sparse": large_sparse,
     "large_dense": lambda: planted((50_000, 2_000), 80, 3),
+    "large_narrow": lambda: planted((200_000, 200), 40, 4),
+    "large_wide": lambda: planted((1_000, 50_000), 60, 6),
     "large_tensor": lambda: planted((300, 300, 300), 10, 5),
 }
 

@@ -5,87 +5,132 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/pool.h"
+#include "kernels/columns.h"
 #include "matrix/view.h"
 
 #include <math.h>
+#include <omp.h>
 
 enum {
     GROUPS = 16,
     MOST_STRAY_GROUPS = 3,
-    FEWEST_ROWS_TO_RESIST = 5 * GROUPS
+    FEWEST_ROWS_TO_RESIST = 5 * GROUPS,
+    PIECE = 512, /* columns whose tally stays in the first-level cache */
+    THREADED_SIZE = 1 << 11
 };
 
 static const double stray_share = 0.4;
 
-/* Sums are taken around `origin`, a value of the column, so that a large offset costs no digits. */
-typedef struct group {
-    double *values, *origin, *sum, *squares, *minimum, *maximum, *missing, *stored;
-    int64_t rows;
-} group;
+/* The tally has a place for each group and column. */
+typedef struct summing {
+    const cof_row_source *source;
+    cof_job *job;
+    const cof_column_kernels *kernels;
+    cof_column_tally tally;
+    double *stored; /* of a sparse matrix */
+    int64_t group_step, column_step;
+    const double *offsets; /* NULL, or what the tally lacks */
+} summing;
 
-enum {
-    GROUP_ARRAYS = 8
-};
-
-static inline void add_value(const group *to, int64_t column, double value)
+static cof_column_tally tally_from(cof_column_tally all, int64_t first)
 {
-    bool observed = value == value;
-    double deviation = observed ? value - to->origin[column] : 0;
-    to->sum[column] += deviation;
-    to->squares[column] += deviation * deviation;
-    to->missing[column] += observed ? 0.0 : 1.0;
-    to->minimum[column] = value < to->minimum[column] ? value : to->minimum[column];
-    to->maximum[column] = value > to->maximum[column] ? value : to->maximum[column];
+    return (cof_column_tally){all.origin + first,  all.sum + first,     all.squares + first,
+                              all.minimum + first, all.maximum + first, all.missing + first};
 }
 
-static void add_dense_row(group to, int64_t count)
+static void start_tally(cof_column_tally tally, int64_t count, double origin)
 {
-#pragma omp simd
-    for (int64_t column = 0; column < count; column++) {
-        double value = to.values[column], origin = to.origin[column];
-        to.origin[column] = origin == origin ? origin : value;
-        add_value(&to, column, value);
+    for (int64_t at = 0; at < count; at++) {
+        tally.origin[at] = origin;
+        tally.minimum[at] = INFINITY;
+        tally.maximum[at] = -INFINITY;
     }
 }
 
-static void sum_group(const cof_row_source *source, int number, group *to, cof_job *job)
+static void add_sparse_row(cof_column_tally to, double *stored, const int32_t *columns,
+                           int64_t count, const double *values)
 {
-    const cof_matrix *matrix = source->matrix;
-    for (int64_t column = 0; column < matrix->columns; column++) {
-        to->origin[column] = matrix->row_starts ? 0 : NAN;
-        to->minimum[column] = INFINITY;
-        to->maximum[column] = -INFINITY;
-    }
-    if (!cof_job_continues(job, "preprocessing", -1))
-        return;
-    for (int64_t row = number; row < source->count; row += GROUPS, to->rows++) {
-        const int32_t *columns;
-        int64_t count = cof_matrix_entries(matrix, source->rows ? source->rows[row] : row,
-                                           to->values, &columns);
-        if (source->treat)
-            source->treat(source->context, row, columns, count, to->values);
-        if (!columns)
-            add_dense_row(*to, count);
-        for (int64_t i = 0; columns && i < count; i++) {
-            add_value(to, columns[i], to->values[i]);
-            to->stored[columns[i]]++;
+    for (int64_t i = 0; i < count; i++) {
+        int32_t column = columns[i];
+        double value = values[i];
+        stored[column]++;
+        if (isnan(value)) {
+            to.missing[column]++;
+            continue;
         }
+        to.sum[column] += value;
+        to.squares[column] += value * value;
+        to.minimum[column] = COF_MIN(value, to.minimum[column]);
+        to.maximum[column] = COF_MAX(value, to.maximum[column]);
     }
 }
 
-static cof_moments moments_of(const group *of, int64_t column, bool sparse)
+static void sum_group(const summing *work, int group, double *values)
 {
-    double count = (double)of->rows - of->missing[column];
+    const cof_row_source *source = work->source;
+    const cof_matrix *matrix = source->matrix;
+    cof_column_tally to = tally_from(work->tally, group * work->group_step);
+    start_tally(to, matrix->columns, matrix->row_starts ? 0 : NAN);
+    if (!cof_job_continues(work->job, "preprocessing", -1))
+        return;
+    for (int64_t row = group; row < source->count; row += GROUPS) {
+        const int32_t *columns;
+        int64_t count =
+            cof_matrix_entries(matrix, source->rows ? source->rows[row] : row, values, &columns);
+        if (source->treat)
+            source->treat(source->context, row, columns, count, values);
+        if (columns)
+            add_sparse_row(to, work->stored + group * work->group_step, columns, count, values);
+        else
+            work->kernels->add_rows(values, COF_FLOAT64, 1, 0, 0, count, to);
+    }
+}
+
+/* Dense values that need no treatment are read where they lie. Taken GROUPS rows at a time, a
+ * matrix by rows is one with GROUPS times the columns, and so is each column of a matrix by
+ * columns. */
+static void sum_in_place(summing *work)
+{
+    const cof_matrix *matrix = work->source->matrix;
+    bool by_column = matrix->column_major;
+    int64_t run = by_column ? 1 : matrix->columns, width = GROUPS * run;
+    int64_t rows = work->source->count / GROUPS, rest = work->source->count % GROUPS * run;
+    int64_t pieces = by_column ? matrix->columns : 2 * cof_divide_up(width, 2 * PIECE);
+    work->group_step = run;
+    work->column_step = by_column ? GROUPS : 1;
+    work->offsets = matrix->offsets;
+#pragma omp parallel for num_threads(work->job->threads) if (rows * matrix->columns > THREADED_SIZE)
+    for (int64_t piece = 0; piece < pieces; piece++) {
+        int64_t start = by_column ? piece * matrix->rows : 0;
+        int64_t first = by_column ? 0 : width / 8 * piece / pieces * 8;
+        int64_t end = by_column ? width : width / 8 * (piece + 1) / pieces * 8;
+        cof_column_tally to = tally_from(work->tally, by_column ? piece * GROUPS : 0);
+        start_tally(tally_from(to, first), end - first, NAN);
+        if (!cof_job_continues(work->job, "preprocessing", -1))
+            continue;
+        work->kernels->add_rows(cof_matrix_address(matrix, start), matrix->type, rows, width, first,
+                                end, to);
+        work->kernels->add_rows(cof_matrix_address(matrix, start + rows * width), matrix->type, 1,
+                                0, first, COF_MIN(end, rest), to);
+    }
+}
+
+static cof_moments moments_of(const summing *work, int group, int64_t column)
+{
+    cof_column_tally of =
+        tally_from(work->tally, group * work->group_step + column * work->column_step);
+    double rows = (double)cof_divide_up(work->source->count - group, GROUPS);
+    double count = rows - *of.missing;
     if (count == 0)
         return (cof_moments){0};
-    bool has_zeros = sparse && of->stored[column] < (double)of->rows;
-    double shift = of->sum[column] / count;
+    bool has_zeros = work->stored && work->stored[group * work->group_step + column] < rows;
+    double shift = *of.sum / count, offset = work->offsets ? work->offsets[column] : 0;
     return (cof_moments){
         .count = count,
-        .mean = of->origin[column] + shift,
-        .squares = fmax(0, of->squares[column] - shift * of->sum[column]),
-        .minimum = has_zeros ? fmin(0, of->minimum[column]) : of->minimum[column],
-        .maximum = has_zeros ? fmax(0, of->maximum[column]) : of->maximum[column],
+        .mean = offset + *of.origin + shift,
+        .squares = fmax(0, *of.squares - shift * *of.sum),
+        .minimum = offset + (has_zeros ? COF_MIN(0, *of.minimum) : *of.minimum),
+        .maximum = offset + (has_zeros ? COF_MAX(0, *of.maximum) : *of.maximum),
     };
 }
 
@@ -129,30 +174,32 @@ cof_status cof_column_moments(const cof_row_source *source, bool resist_strays, 
                               cof_moments *moments, cof_error *error)
 {
     cof_pool pool = {0};
-    int64_t columns = source->matrix->columns, stride = cof_round_up(columns, 8);
-    double *memory = COF_NEW(&pool, double, stride *GROUPS *GROUP_ARRAYS);
+    const cof_matrix *matrix = source->matrix;
+    int64_t columns = matrix->columns, stride = cof_round_up(columns, 8),
+            size = GROUPS * stride + 8;
+    double *memory = COF_NEW(&pool, double, (7 * size + job->threads * stride));
     if (!memory)
         return COF_FAIL_MEMORY(error);
-    group groups[GROUPS];
+    summing work = {source,
+                    job,
+                    COF_KERNELS(cof_column_kernels, job),
+                    {memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size,
+                     memory + 5 * size},
+                    .stored = matrix->row_starts ? memory + 6 * size : NULL,
+                    .group_step = stride,
+                    .column_step = 1};
+    if (!matrix->row_starts && !source->rows && !source->treat) {
+        sum_in_place(&work);
+    } else {
 #pragma omp parallel for num_threads(job->threads) schedule(dynamic)
-    for (int i = 0; i < GROUPS; i++) {
-        double *at = memory + stride * GROUP_ARRAYS * i;
-        group sums = {at,
-                      at + stride,
-                      at + 2 * stride,
-                      at + 3 * stride,
-                      at + 4 * stride,
-                      at + 5 * stride,
-                      at + 6 * stride,
-                      at + 7 * stride,
-                      0};
-        sum_group(source, i, &sums, job);
-        groups[i] = sums;
+        for (int group = 0; group < GROUPS; group++)
+            sum_group(&work, group, memory + 7 * size + omp_get_thread_num() * stride);
     }
+#pragma omp parallel for num_threads(job->threads) if (columns > THREADED_SIZE)
     for (int64_t column = 0; column < columns; column++) {
         cof_moments parts[GROUPS];
-        for (int i = 0; i < GROUPS; i++)
-            parts[i] = moments_of(groups + i, column, source->matrix->row_starts);
+        for (int group = 0; group < GROUPS; group++)
+            parts[group] = moments_of(&work, group, column);
         moments[column] = resist_strays ? without_strays(parts, merge(parts)) : merge(parts);
     }
     cof_pool_free(&pool);

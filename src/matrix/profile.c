@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/pool.h"
+#include "kernels/columns.h"
 #include "matrix/view.h"
 
 #include <math.h>
@@ -28,32 +29,50 @@ static void add_finding(cof_finding *total, cof_finding later)
         total->count += later.count;
 }
 
-static void tally_row(tally *sum, int64_t row, const double *values, const int32_t *columns,
-                      int64_t count)
+static cof_masses find_in_row(cof_profile *found, int64_t row, const double *values,
+                              const int32_t *columns, int64_t count)
 {
-    double mass = 0, negative_mass = 0;
-#pragma omp simd reduction(+ : mass, negative_mass)
+    cof_masses masses = {0};
     for (int64_t i = 0; i < count; i++) {
-        mass += fabs(values[i]);
-        negative_mass += fabs(values[i]) - values[i];
-    }
-    if (!isfinite(mass) || negative_mass > 0) {
-        mass = negative_mass = 0;
-        for (int64_t i = 0; i < count; i++) {
-            cof_finding here = {1, row, columns ? columns[i] : i};
-            if (!isfinite(values[i])) {
-                add_finding(isnan(values[i]) ? &sum->found.missing : &sum->found.infinite, here);
-                continue;
-            }
-            mass += fabs(values[i]);
-            if (values[i] < 0) {
-                add_finding(&sum->found.negative, here);
-                negative_mass -= values[i];
-            }
+        cof_finding here = {1, row, columns ? columns[i] : i};
+        if (!isfinite(values[i])) {
+            add_finding(isnan(values[i]) ? &found->missing : &found->infinite, here);
+            continue;
+        }
+        masses.all += fabs(values[i]);
+        if (values[i] < 0) {
+            add_finding(&found->negative, here);
+            masses.negative -= values[i];
         }
     }
-    if (mass > 0) {
-        sum->negative_shares += negative_mass / mass;
+    return masses;
+}
+
+static cof_masses weigh_row(const cof_matrix *matrix, int64_t row, const cof_job *job, double *room)
+{
+    const cof_column_kernels *kernels = COF_KERNELS(cof_column_kernels, job);
+    const int64_t *starts = matrix->row_starts;
+    if (!starts && (matrix->column_major || matrix->offsets)) {
+        cof_matrix_row(matrix, row, room);
+        return kernels->weigh(room, COF_FLOAT64, matrix->columns);
+    }
+    return kernels->weigh(cof_matrix_address(matrix, starts ? starts[row] : row * matrix->columns),
+                          matrix->type, starts ? starts[row + 1] - starts[row] : matrix->columns);
+}
+
+/* Entries are looked at one by one only where there is something new to find. */
+static void tally_row(tally *sum, const cof_matrix *matrix, int64_t row, const cof_job *job,
+                      double *room)
+{
+    cof_masses masses = weigh_row(matrix, row, job, room);
+    if (!isfinite(masses.all) || (masses.negative_count > 0 && sum->found.negative.count == 0)) {
+        const int32_t *columns;
+        int64_t count = cof_matrix_entries(matrix, row, room, &columns);
+        masses = find_in_row(&sum->found, row, room, columns, count);
+    }
+    sum->found.negative.count += (int64_t)masses.negative_count;
+    if (masses.all > 0) {
+        sum->negative_shares += masses.negative / masses.all;
         sum->voting_rows++;
     }
 }
@@ -77,11 +96,8 @@ cof_status cof_profile_matrix(const cof_matrix *matrix, cof_job *job, cof_profil
             continue;
         tally sum = {0};
         int64_t end = matrix->rows * (block + 1) / BLOCKS;
-        for (int64_t row = matrix->rows * block / BLOCKS; row < end; row++) {
-            const int32_t *columns;
-            int64_t count = cof_matrix_entries(matrix, row, values, &columns);
-            tally_row(&sum, row, values, columns, count);
-        }
+        for (int64_t row = matrix->rows * block / BLOCKS; row < end; row++)
+            tally_row(&sum, matrix, row, job, values);
         blocks[block] = sum;
     }
     for (int block = 0; block < BLOCKS; block++) {

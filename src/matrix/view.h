@@ -14,6 +14,11 @@ static inline double cof_matrix_stored(const cof_matrix *matrix, int64_t positio
                                        : ((const double *)matrix->values)[position];
 }
 
+static inline const void *cof_matrix_address(const cof_matrix *matrix, int64_t position)
+{
+    return (const char *)matrix->values + position * (matrix->type == COF_FLOAT32 ? 4 : 8);
+}
+
 /** Write one whole row, zeros included, to `values`. */
 void cof_matrix_row(const cof_matrix *matrix, int64_t row, double *values);
 

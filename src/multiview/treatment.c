@@ -223,6 +223,10 @@ static cof_status learn(learning *work, cof_pool *pool, cof_treatment *treatment
         status = choose_steps(work, recipe, error);
     if (status == COF_OK)
         status = cof_recipe_learn(recipe, matrix, NULL, matrix->rows, pool, work->job, error);
+    if (recipe->steps.normalize == COF_NORMALIZE_NONE &&
+        recipe->steps.transform == COF_TRANSFORM_NONE &&
+        !(recipe->clip_negative && work->profile.negative.count > 0))
+        source.treat = NULL;
     if (status == COF_OK)
         status = cof_column_moments(&source, false, work->job, work->moments, error);
     if (status == COF_OK)

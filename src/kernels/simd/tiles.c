@@ -1,38 +1,14 @@
 #include "kernels/tiles.h"
-#include "kernels/vector.h"
+#include "kernels/doubles.h"
 
 #include <math.h>
 
-typedef int64_t longs __attribute__((vector_size(COF_VECTOR_BYTES)));
 typedef uint64_t bits __attribute__((vector_size(COF_VECTOR_BYTES)));
 
 #define LANES(array, position) (*(doubles *)((array) + (position)))
 
 /* A factor that is dying shrinks without end, and subnormal numbers are slow. */
 static const double negligible = 1e-60;
-
-COF_INLINE doubles choose(longs mask, doubles if_set, doubles if_clear)
-{
-    return (doubles)((mask & (longs)if_set) | (~mask & (longs)if_clear));
-}
-
-COF_INLINE doubles kept(longs mask, doubles value)
-{
-    return (doubles)(mask & (longs)value);
-}
-
-COF_INLINE doubles absolute(doubles value)
-{
-    return (doubles)((longs)value & INT64_MAX);
-}
-
-COF_INLINE double total(doubles value)
-{
-    double sum = 0;
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        sum += value[lane];
-    return sum;
-}
 
 /* With value = 2^e m and m within a factor of root 2 of 1, log m = 2 atanh((m - 1) / (m + 1)). */
 COF_INLINE doubles logarithm(doubles value)
@@ -52,9 +28,9 @@ COF_INLINE doubles logarithm(doubles value)
 COF_INLINE doubles decay(doubles value)
 {
     const double rounder = 0x1.8p52;
-    doubles x = -choose(value < 138, value, 138 - (doubles){0});
+    doubles x = -select_doubles(value < 138, value, splat_double(138));
     doubles whole = x * M_LOG2E + rounder, rest = x - (whole - rounder) * M_LN2;
-    doubles series = 1 - (doubles){0};
+    doubles series = splat_double(1);
 #pragma GCC unroll 12
     for (int power = 12; power > 0; power--)
         series = series * (rest * (1.0 / power)) + 1;
@@ -104,8 +80,9 @@ COF_INLINE void store_posterior(const cof_tile *tile, int k, int lane, doubles m
                                 doubles variance)
 {
     longs busy = LANES(tile->scales, lane) > 0;
-    LANES(tile->means, k * tile->stride + lane) = kept(busy & (absolute(mean) > negligible), mean);
-    LANES(tile->variances, k * tile->stride + lane) = kept(busy, variance);
+    LANES(tile->means, k * tile->stride + lane) =
+        keep_doubles(busy & (absolute_doubles(mean) > negligible), mean);
+    LANES(tile->variances, k * tile->stride + lane) = keep_doubles(busy, variance);
 }
 
 static double sweep(const cof_tile *tile, const double *log_odds, double *included)
@@ -121,21 +98,22 @@ static double sweep(const cof_tile *tile, const double *log_odds, double *includ
             doubles variance = 1 / (tile->prior[k] + diagonal(tile->grams, k, lane));
             doubles mean = pull * variance, own = 0.5 * logarithm(variance);
             if (log_odds) {
-                doubles logit = bias + own + 0.5 * pull * mean, odds = decay(absolute(logit));
+                doubles logit = bias + own + 0.5 * pull * mean,
+                        odds = decay(absolute_doubles(logit));
                 doubles likelier = 1 / (1 + odds), rarer = odds * likelier;
-                doubles on = choose(logit > 0, likelier, rarer);
-                own = on * own + logarithm(1 + odds) + absolute(logit) * rarer;
+                doubles on = select_doubles(logit > 0, likelier, rarer);
+                own = on * own + logarithm(1 + odds) + absolute_doubles(logit) * rarer;
                 variance = on * variance + likelier * rarer * mean * mean;
                 mean *= on;
-                count += kept(scale > 0, on);
+                count += keep_doubles(scale > 0, on);
             }
-            entropy += kept(scale > 0, own);
+            entropy += keep_doubles(scale > 0, own);
             store_posterior(tile, k, lane, mean, variance);
         }
         if (log_odds)
-            included[k] += total(count);
+            included[k] += sum_doubles(count);
     }
-    return total(entropy);
+    return sum_doubles(entropy);
 }
 
 #define ENTRY(row, column) LANES(matrix, (cof_packed_size(row) + (column)) * COF_TILE)
@@ -169,14 +147,14 @@ static double invert(const cof_tile *tile, double *covariances)
             LANES(matrix, p * COF_TILE) = LANES(tile->grams, p * COF_TILE + lane);
         for (int k = 0; k < tile->width; k++) {
             /* Only rounding can make what the data adds to a pivot negative. */
-            doubles inverse = 1 / (tile->prior[k] + kept(ENTRY(k, k) > 0, ENTRY(k, k)));
-            logs += kept(LANES(tile->scales, lane) > 0, logarithm(inverse));
+            doubles inverse = 1 / (tile->prior[k] + keep_doubles(ENTRY(k, k) > 0, ENTRY(k, k)));
+            logs += keep_doubles(LANES(tile->scales, lane) > 0, logarithm(inverse));
             eliminate(tile->width, k, inverse, matrix);
         }
         for (int p = 0; p < size; p++)
             LANES(matrix, p * COF_TILE) *= -1;
     }
-    return 0.5 * total(logs);
+    return 0.5 * sum_doubles(logs);
 }
 
 static void solve(const cof_tile *tile, const double *covariances)
