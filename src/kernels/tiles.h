@@ -32,7 +32,18 @@ typedef struct cof_tile {
     double *means, *variances;
 } cof_tile;
 
+/** The place of an entry in a matrix that is stored tile by tile of columns, and then row by row.
+ */
+static inline int64_t cof_tiled_index(int64_t rows, int64_t row, int64_t column)
+{
+    return (column / COF_TILE * rows + row) * COF_TILE + column % COF_TILE;
+}
+
 typedef struct cof_tile_kernels {
+    /** out += vectors x a matrix that is so stored; the `count` vectors are `rows` long, and those
+     * of `out` are `stride` apart. BLAS spends as long on packing such a small matrix. */
+    void (*multiply)(int count, const double *vectors, const double *matrix, int64_t rows,
+                     int64_t columns, double *out, int64_t stride);
     /** grams += weights (per lane) x one packed matrix. */
     void (*spread)(int size, const double *packed, const double *weights, double *grams);
     /** sums += weights (per lane) x moments, both interleaved. */

@@ -12,8 +12,8 @@ enum {
     MOST_EXACT_ENTRIES = 1 << 16
 };
 
-/* A mean that is left in the storage may cost three of float32's bits. */
-static const double farthest_mean = 8;
+/* A mean that is left in the storage may cost six of float32's 24 bits. */
+static const double farthest_mean = 64;
 
 typedef struct opening {
     cof_centred *centred;
@@ -153,8 +153,6 @@ static cof_status copy(const opening *work, cof_error *error)
         centred->shifts[column] = j >= 0 && sparse ? recipe->centres[j] * factors[j] : 0;
         centred->weights[column] = j >= 0 ? work->spreads[j] / work->unit : 0;
     }
-    if (centred->data.missing_count > 0)
-        centred->gaps = &parts.items->data;
     return COF_OK;
 }
 
@@ -196,17 +194,22 @@ static cof_status keep_exact_entries(const opening *work, cof_error *error)
 {
     cof_centred *centred = work->centred;
     const cof_matrix *matrix = &centred->source->matrix;
-    int64_t stride = cof_padded(centred->features);
-    double *exact = COF_NEW(work->pool, double, (cof_padded(centred->samples) * stride));
-    if (!(centred->exact = exact))
+    int64_t samples = cof_padded(centred->samples), features = cof_padded(centred->features);
+    double *exact = COF_NEW(work->pool, double, (2 * samples + 1) * features);
+    if (!exact)
         return COF_FAIL_MEMORY(error);
+    double *by_feature = exact + samples * features, *values = by_feature + samples * features;
     for (int64_t row = 0; row < matrix->rows; row++) {
-        double *values = exact + sample_of(centred->source, row) * stride;
+        int64_t sample = sample_of(centred->source, row);
         cof_matrix_row(matrix, row, values);
         cof_recipe_apply(&work->treatment->recipe, NULL, matrix->columns, values);
         for (int64_t j = 0; j < matrix->columns; j++)
-            values[j] = isnan(values[j]) ? 0 : values[j] / work->unit;
+            exact[cof_tiled_index(samples, sample, j)] =
+                by_feature[cof_tiled_index(features, j, sample)] =
+                    isnan(values[j]) ? 0 : values[j] / work->unit;
     }
+    centred->exact = exact;
+    centred->exact_by_feature = by_feature;
     return COF_OK;
 }
 
@@ -232,10 +235,14 @@ cof_status cof_centred_open(cof_centred *centred, const cof_view *view, int64_t 
     if (status != COF_OK || !centred->row_of)
         return status;
     status = measure(&work, error);
-    if (centred->gaps)
+    if (status == COF_OK && centred->total_count < centred->used_count * centred->present_count) {
+        cof_data by_feature = cof_data_transposed(&centred->data);
+        centred->gaps = cof_gap_lists(&centred->data, pool);
+        centred->gaps_by_feature = cof_gap_lists(&by_feature, pool);
+        status = pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
+    }
+    if (centred->data.missing_count > 0)
         fill_gaps(centred);
-    if (centred->total_count == centred->used_count * centred->present_count)
-        centred->gaps = NULL;
     if (status == COF_OK && is_small(&work))
         status = keep_exact_entries(&work, error);
     return status;

@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "cofactor/latent.h"
 #include "kernels/tiles.h"
-#include "matrix/data.h"
+#include "multiview/gap_lists.h"
 #include "multiview/treatment.h"
 
 static inline int64_t cof_padded(int64_t length)
@@ -25,8 +25,11 @@ typedef struct cof_centred {
     /* The entries are (data - shifts) * weights, by feature. */
     cof_data data; /**< with no gaps */
     double *shifts, *weights;
-    const cof_data *gaps; /**< NULL unless some rows lack some features; its values are void */
-    const double *exact;  /**< NULL, or a small view's entries: padded, a row for each sample */
+    /** NULL unless some rows lack some features: one for each row, and one for each feature. */
+    const cof_gap_list *gaps, *gaps_by_feature;
+    /** NULL, or a small view's entries, padded and as cof_tiled_index() lays them out: with a row
+     * for each sample, and with a row for each feature. */
+    const double *exact, *exact_by_feature;
 
     /* Padded. */
     double *present;        /**< per sample: 1 if it has the view */

@@ -1,13 +1,11 @@
 #include "multiview/centred.h"
 
-#include "matrix/lapack.h"
 #include "matrix/pass.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    BLOCK = 128,
     THREADED_SIZE = 1 << 15
 };
 
@@ -15,7 +13,7 @@ struct cof_products {
     const cof_centred *view;
     int width;
     cof_job *job;
-    double *of_samples, *of_features; /* for an exact view */
+    double *of_features; /* the vectors, weighted */
 
     cof_passes *passes;
     bool transposed;
@@ -43,10 +41,8 @@ cof_products *cof_products_new(const cof_centred *view, int width, cof_job *job,
     *products =
         (cof_products){view, width, job,
                        .of_features = COF_NEW(pool, double, (width * cof_padded(view->features)))};
-    if (view->exact) {
-        products->of_samples = COF_NEW(pool, double, (width * cof_padded(view->samples)));
+    if (view->exact)
         return pool->failed ? NULL : products;
-    }
     products->transposed = cof_passes_need_transpose(&view->data);
     cof_data oriented = products->transposed ? cof_data_transposed(&view->data) : view->data;
     products->passes = cof_passes_new(&oriented, width, job, pool);
@@ -74,12 +70,12 @@ static void narrow(const cof_products *products, const double *vectors, int64_t 
 {
     int64_t stride = cof_padded(length);
 #pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
-    for (int64_t first = 0; first < length; first += BLOCK)
-        for (int k = 0; k < products->width; k++)
-            for (int64_t line = first; line < COF_MIN(first + BLOCK, length); line++)
-                if (!rows || rows[line] >= 0)
-                    cof_skinny_row(skinny, rows ? rows[line] : line)[k] =
-                        narrowed(vectors[k * stride + line]);
+    for (int64_t line = 0; line < length; line++) {
+        int64_t row = rows ? rows[line] : line;
+        float *target = row >= 0 ? cof_skinny_row(skinny, row) : NULL;
+        for (int k = 0, width = skinny->width; target && k < width; k++)
+            target[k] = narrowed(vectors[k * stride + line]);
+    }
 }
 
 static void load_features(cof_products *products, const double *vectors, int64_t stride,
@@ -107,23 +103,20 @@ void cof_products_to_samples(cof_products *products, const double *vectors, int6
     int64_t length = cof_padded(view->samples);
     load_features(products, vectors, stride, scales);
     if (view->exact) {
-        cof_multiply(products->width, (int)cof_padded(view->features), (int)length,
-                     products->of_features, COF_AS_IS, view->exact, COF_TRANSPOSED,
-                     products->of_samples);
-        for (int64_t at = 0; at < products->width * length; at++)
-            sums[at] += products->of_samples[at];
+        COF_KERNELS(cof_tile_kernels, products->job)
+            ->multiply(products->width, products->of_features, view->exact_by_feature,
+                       cof_padded(view->features), length, sums, length);
         return;
     }
     cof_passes_multiply(products->passes, products->transposed, &products->columns,
                         &products->rows);
 #pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
-    for (int64_t first = 0; first < view->samples; first += BLOCK)
-        for (int k = 0; k < products->width; k++)
-            for (int64_t line = first; line < COF_MIN(first + BLOCK, view->samples); line++)
-                if (view->row_of[line] >= 0)
-                    sums[k * length + line] +=
-                        cof_skinny_row(&products->rows, view->row_of[line])[k] -
-                        products->offsets[k];
+    for (int64_t line = 0; line < view->samples; line++) {
+        int32_t row = view->row_of[line];
+        const float *source = row >= 0 ? cof_skinny_row(&products->rows, row) : NULL;
+        for (int k = 0, width = products->width; source && k < width; k++)
+            sums[k * length + line] += source[k] - products->offsets[k];
+    }
 }
 
 /* `offsets` holds the totals of the vectors that were multiplied. */
@@ -132,13 +125,12 @@ static void store_features(const cof_products *products, double *out, int64_t st
     const cof_centred *view = products->view;
     int64_t length = view->features;
 #pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
-    for (int64_t first = 0; first < length; first += BLOCK)
-        for (int k = 0; k < products->width; k++)
-            for (int64_t j = first; j < COF_MIN(first + BLOCK, cof_padded(length)); j++)
-                out[k * stride + j] =
-                    j < length ? view->weights[j] * (cof_skinny_row(&products->sums, j)[k] -
-                                                     view->shifts[j] * products->offsets[k])
-                               : 0;
+    for (int64_t j = 0; j < cof_padded(length); j++) {
+        const float *source = cof_skinny_row(&products->sums, COF_MIN(j, length - 1));
+        double weight = view->weights[j], shift = view->shifts[j];
+        for (int k = 0, width = products->width; k < width; k++)
+            out[k * stride + j] = weight * (source[k] - shift * products->offsets[k]);
+    }
 }
 
 void cof_products_to_features(cof_products *products, const double *vectors, double *out,
@@ -147,11 +139,10 @@ void cof_products_to_features(cof_products *products, const double *vectors, dou
     const cof_centred *view = products->view;
     int64_t length = cof_padded(view->samples), features = cof_padded(view->features);
     if (view->exact) {
-        cof_multiply(products->width, (int)length, (int)features, vectors, COF_AS_IS, view->exact,
-                     COF_AS_IS, products->of_features);
         for (int k = 0; k < products->width; k++)
-            memcpy(out + k * stride, products->of_features + k * features,
-                   (size_t)features * sizeof *out);
+            memset(out + k * stride, 0, (size_t)features * sizeof *out);
+        COF_KERNELS(cof_tile_kernels, products->job)
+            ->multiply(products->width, vectors, view->exact, length, features, out, stride);
         return;
     }
     if (view->present_count < (double)view->data.rows)
@@ -179,10 +170,12 @@ static double centre_block(void *context, const cof_pass_block *block)
 /* The totals of X vectors are zero but for rounding, which the shifts would magnify. */
 static void find_totals(const cof_products *products)
 {
-    memset(products->offsets, 0, (size_t)products->width * sizeof(double));
-    for (int64_t row = 0; row < products->rows.rows; row++)
-        for (int k = 0; k < products->width; k++)
-            products->offsets[k] += cof_skinny_row(&products->rows, row)[k];
+    double *restrict totals = products->offsets;
+    cof_skinny rows = products->rows;
+    memset(totals, 0, (size_t)rows.width * sizeof *totals);
+    for (int64_t row = 0; row < rows.rows; row++)
+        for (int k = 0; k < rows.width; k++)
+            totals[k] += cof_skinny_row(&rows, row)[k];
 }
 
 bool cof_products_square(cof_products *products, const double *vectors, double *out)

@@ -10,6 +10,7 @@
 
 enum {
     SAMPLED_ROWS = 512,
+    FEWEST_ROWS = 16,
     OCTAVES = 64,
     FEWEST_COUNTED_FEATURES = 10 /* a total over fewer is no measure of depth */
 };
@@ -58,7 +59,8 @@ static bool holds_counts(tally *sum, double zero_share)
            (deep >= 2 * shallow && top >= 3);
 }
 
-cof_status cof_judge_character(const cof_matrix *matrix, cof_character *character, cof_error *error)
+cof_status cof_judge_character(const cof_matrix *matrix, bool only_counts, cof_character *character,
+                               cof_error *error)
 {
     cof_pool pool = {0};
     double *values = COF_NEW(&pool, double, matrix->columns);
@@ -75,6 +77,8 @@ cof_status cof_judge_character(const cof_matrix *matrix, cof_character *characte
         tally_row(&sum, values, stored, matrix->columns);
         for (int64_t at = 0; at < stored; at++)
             negatives[columns ? columns[at] : at] += values[at] < 0;
+        if (only_counts && i >= FEWEST_ROWS && sum.whole < sum.non_zero / 2)
+            break;
     }
     for (int64_t j = 0; j < matrix->columns; j++)
         most_negatives = COF_MAX(most_negatives, negatives[j]);

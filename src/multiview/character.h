@@ -11,7 +11,8 @@ typedef struct cof_character {
     double zero_share;       /**< of the observed entries */
 } cof_character;
 
-cof_status cof_judge_character(const cof_matrix *matrix, cof_character *character,
+/** With `only_counts`, it stops as soon as the values are plainly no counts. */
+cof_status cof_judge_character(const cof_matrix *matrix, bool only_counts, cof_character *character,
                                cof_error *error);
 
 #endif

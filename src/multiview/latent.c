@@ -11,7 +11,8 @@
 enum {
     MOST_STARTS = 100000,
     USUAL_STARTS = 10,
-    SMALL_DATA = 1 << 22 /* stored entries */
+    SMALL_DATA = 1 << 22, /* dense entries */
+    SPARSE_COST = 4       /* of a stored entry, in dense ones */
 };
 
 /* The later iterations forget the last digits of a start. */
@@ -125,7 +126,8 @@ static cof_status prepare(fitting *work, cof_error *error)
     for (int v = 0; status == COF_OK && v < count; v++) {
         likelihoods[v] = work->fit->views[v].likelihood;
         status = open_view(work, v, is_bernoulli(work, v) ? &work->of_start : &work->pool, error);
-        stored += cof_data_stored_count(&work->centred[v].data);
+        const cof_data *data = &work->centred[v].data;
+        stored += cof_data_stored_count(data) * (data->starts ? SPARSE_COST : 1);
     }
     if (work->options.method != COF_GFA)
         work->options.starts = 1;

@@ -11,6 +11,7 @@ enum {
     THREADED_SIZE = 1 << 16
 };
 
+/* Adding zero turns -0 into 0. */
 void cof_export_columns(const double *vectors, int64_t lines, int count, const int *order,
                         double scale, const cof_job *job, double *matrix)
 {
@@ -19,7 +20,8 @@ void cof_export_columns(const double *vectors, int64_t lines, int count, const i
     for (int64_t first = 0; first < lines; first += COF_TILE)
         for (int k = 0; k < count; k++)
             for (int64_t line = first; line < COF_MIN(first + COF_TILE, lines); line++)
-                matrix[line * count + k] = scale * vectors[(order ? order[k] : k) * stride + line];
+                matrix[line * count + k] =
+                    scale * vectors[(order ? order[k] : k) * stride + line] + 0.0;
 }
 
 void cof_warn_of_empty_samples(const cof_centred *views, int count, const cof_job *job)

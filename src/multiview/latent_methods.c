@@ -6,30 +6,21 @@
 /* The prior's variance is 1. */
 static const double vanished_scores = 1e-4;
 
-static void negate(double *vectors, const cof_side *side, int factor)
+double cof_factor_sign(const cof_posterior *posterior, int factor)
 {
-    for (int64_t line = 0; line < side->lines; line++)
-        vectors[factor * side->stride + line] = 0 - vectors[factor * side->stride + line];
+    double largest = 0;
+    for (int v = 0; v < posterior->view_count; v++) {
+        const cof_side *loadings = &posterior->views[v].loadings;
+        for (int64_t j = 0, at = factor * loadings->stride; j < loadings->lines; j++, at++)
+            largest = fabs(loadings->means[at]) > fabs(largest) ? loadings->means[at] : largest;
+    }
+    return largest < 0 ? -1 : 1;
 }
 
-void cof_orient_factors(const cof_posterior *posterior)
+void cof_scale_factor(double *vectors, const cof_side *side, int factor, double scale)
 {
-    for (int k = 0; k < posterior->width; k++) {
-        double largest = 0;
-        for (int v = 0; v < posterior->view_count; v++) {
-            const cof_side *loadings = &posterior->views[v].loadings;
-            for (int64_t j = 0, at = k * loadings->stride; j < loadings->lines; j++, at++)
-                largest = fabs(loadings->means[at]) > fabs(largest) ? loadings->means[at] : largest;
-        }
-        if (largest >= 0)
-            continue;
-        negate(posterior->scores.means, &posterior->scores, k);
-        for (int v = 0; v < posterior->view_count; v++) {
-            const cof_side *loadings = &posterior->views[v].loadings;
-            negate(loadings->means, loadings, k);
-            negate(loadings->pulls, loadings, k);
-        }
-    }
+    for (int64_t at = factor * side->stride; at < (factor + 1) * side->stride; at++)
+        vectors[at] *= scale;
 }
 
 double cof_precision_fixed_bound(double vague, double count)

@@ -25,8 +25,11 @@ cof_latent_fitter cof_fit_mvmds;
 cof_latent_fitter cof_fit_gfa;
 cof_latent_fitter cof_fit_mofa;
 
-/** Turn each factor so that its loading of largest size is positive. */
-void cof_orient_factors(const cof_posterior *posterior);
+/** That of the factor's loading of largest size. PCA and MVMDS make it positive. */
+double cof_factor_sign(const cof_posterior *posterior, int factor);
+
+/** Multiply one of the vectors, which are as long as the side's. */
+void cof_scale_factor(double *vectors, const cof_side *side, int factor, double scale);
 
 /** A precision with the prior Gamma(vague, vague), given `count` Gaussian values with this expected
  *  sum of squares. */

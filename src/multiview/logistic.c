@@ -2,7 +2,6 @@
 
 #include "kernels/logistic.h"
 #include "kernels/streams.h"
-#include "matrix/gaps.h"
 #include "matrix/view.h"
 
 #include <math.h>
@@ -28,12 +27,11 @@ typedef struct weighing {
     const cof_stream_kernels *streams;
     int terms;
     const cof_skinny *seen;
-    const cof_data *gaps; /* NULL, or with the rows of `seen` */
-    int64_t length;       /* of the other side */
+    const cof_gap_list *gaps; /* NULL, or for each row of `seen` */
+    int64_t length;           /* of the other side */
     float *own, *own_busy, *others, *others_busy, *packed;
-    float *weights;   /* per thread */
-    uint8_t *missing; /* per thread */
-    double *bounds;   /* per block */
+    float *weights; /* per thread */
+    double *bounds; /* per block */
 } weighing;
 
 static double constant_of(party of, int64_t line)
@@ -95,15 +93,16 @@ static void lay_out_others(const weighing *work, party of)
                             work->packed + first * sent->stride);
 }
 
-static void mark_missing(const weighing *work, int64_t first, int count, uint8_t *missing)
+/* 1 for a line's observed entries in the span from `first`. Its list loses those of the span. */
+static void mark_observed(const weighing *work, cof_gap_list *list, int64_t first, int length,
+                          float *line)
 {
-    int32_t *list = work->posterior->lists + 2 * work->length * omp_get_thread_num();
-    memset(missing, 0, (size_t)(count * work->length));
-    for (int i = 0; i < count; i++) {
-        int64_t gaps = cof_gaps_list(work->gaps, cof_gaps_pattern(work->gaps, first + i), list);
-        for (int64_t n = 0; n < gaps; n++)
-            missing[i * work->length + list[n]] = 1;
-    }
+    if (list->observed)
+        memset(line, 0, (size_t)length * sizeof *line);
+    else
+        memcpy(line, work->others_busy + first, (size_t)length * sizeof *line);
+    for (; list->count > 0 && *list->columns < first + length; list->count--, list->columns++)
+        line[*list->columns - first] = list->observed ? work->others_busy[*list->columns] : 0;
 }
 
 static double weigh_block(const weighing *work, int64_t first)
@@ -111,24 +110,19 @@ static double weigh_block(const weighing *work, int64_t first)
     const cof_logistic_kernels *kernels = COF_KERNELS(cof_logistic_kernels, work->posterior->job);
     int count = (int)COF_MIN(BLOCK, work->seen->rows - first), thread = omp_get_thread_num();
     float *weights = work->weights + thread * BLOCK * SPAN;
-    uint8_t *missing = work->gaps ? work->missing + thread * BLOCK * work->length : NULL;
-    if (missing)
-        mark_missing(work, first, count, missing);
+    cof_gap_list lists[BLOCK];
+    for (int i = 0; i < BLOCK; i++) {
+        bool busy = work->own_busy[first + i] > 0;
+        lists[i] = busy && work->gaps ? work->gaps[first + i] : (cof_gap_list){.observed = !busy};
+    }
     cof_skinny seen = cof_skinny_part(work->seen, first, count);
     cof_skinny_clear(&seen);
     double bound = 0;
     for (int64_t at = 0; at < work->length; at += SPAN) {
         int length = (int)COF_MIN(SPAN, work->length - at);
         int padded = (int)cof_round_up(length, COF_LOGISTIC_STEP);
-        for (int i = 0; i < cof_round_up(count, COF_LOGISTIC_LINES); i++) {
-            float *line = weights + i * SPAN;
-            if (work->own_busy[first + i] > 0)
-                memcpy(line, work->others_busy + at, (size_t)padded * sizeof *line);
-            else
-                memset(line, 0, (size_t)padded * sizeof *line);
-            for (int j = 0; missing && i < count && j < length; j++)
-                line[j] *= (float)(1 - missing[i * work->length + at + j]);
-        }
+        for (int i = 0; i < cof_round_up(count, COF_LOGISTIC_LINES); i++)
+            mark_observed(work, &lists[i], at, padded, weights + i * SPAN);
         for (int i = 0; i < count; i += COF_LOGISTIC_LINES)
             bound += kernels->weigh(work->terms / 3, work->own + (first + i) * work->terms,
                                     work->others + at * work->terms, padded, weights + i * SPAN);
@@ -140,7 +134,7 @@ static double weigh_block(const weighing *work, int64_t first)
 }
 
 /* Fill `own`'s Gram matrices, and return the sum of what the kernel returned. */
-static double weigh(cof_posterior *posterior, party own, party other, const cof_data *gaps)
+static double weigh(cof_posterior *posterior, party own, party other, const cof_gap_list *gaps)
 {
     cof_pool pool = {0};
     const cof_skinny *seen = &own.end->seen;
@@ -159,7 +153,6 @@ static double weigh(cof_posterior *posterior, party own, party other, const cof_
                      .others_busy = COF_NEW(&pool, float, padded),
                      .packed = COF_NEW(&pool, float, (length + 3) * seen->stride),
                      .weights = COF_NEW(&pool, float, (threads * BLOCK * SPAN)),
-                     .missing = COF_NEW(&pool, uint8_t, gaps ? threads * BLOCK * length : 0),
                      .bounds = COF_NEW(&pool, double, blocks)};
     double bound = 0;
     if (!pool.failed) {
@@ -208,11 +201,9 @@ void cof_logistic_inform_scores(cof_posterior *posterior, cof_posterior_view *vi
 void cof_logistic_inform_loadings(cof_posterior *posterior, cof_posterior_view *view)
 {
     const cof_side *loadings = &view->loadings;
-    const cof_data *gaps = view->data->gaps;
-    cof_data by_feature = gaps ? cof_data_transposed(gaps) : (cof_data){0};
     view->logistic_bound =
         weigh(posterior, features_of(view), samples_of(posterior, view),
-              gaps ? &by_feature : NULL) +
+              view->data->gaps_by_feature) +
         cof_dot(view->intercepts, view->data->sums, loadings->stride) +
         cof_dot(loadings->means, loadings->pulls, posterior->width * loadings->stride);
 }

@@ -197,7 +197,7 @@ static cof_status converge(const mofa *work, cof_error *error)
             return status;
         int done = posterior->iterations, width = posterior->width;
         double gain = posterior->bounds[done] - posterior->bounds[done - 1];
-        bool small = gain < options->tolerance * fabs(posterior->bounds[0]);
+        bool small = fabs(gain) < options->tolerance * fabs(posterior->bounds[0]);
         calm = done > 1 && !dropped && small ? calm + 1 : 0;
         bool settled = calm >= 2 && (!options->spike_slab || done > FIRST_SPARSITY_UPDATE);
         if (options->drop_below > 0 && width > 1 &&

@@ -48,6 +48,24 @@ static void step(const mvmds *work, int factor)
     set_to_unit(work->next, scores->stride, own);
 }
 
+/* Since the scores are orthonormal, the best loadings are their pulls. */
+static void find_loadings(cof_posterior *posterior)
+{
+    const cof_posterior_view *end = posterior->views + posterior->view_count;
+    cof_posterior_inform(posterior);
+    for (const cof_posterior_view *view = posterior->views; view < end; view++)
+        memcpy(view->loadings.means, view->loadings.pulls,
+               (size_t)(posterior->width * view->loadings.stride) * sizeof(double));
+    for (int k = 0; k < posterior->width; k++) {
+        double sign = cof_factor_sign(posterior, k);
+        cof_scale_factor(posterior->scores.means, &posterior->scores, k, sign);
+        for (const cof_posterior_view *view = posterior->views; view < end; view++) {
+            cof_scale_factor(view->loadings.means, &view->loadings, k, sign);
+            cof_scale_factor(view->loadings.pulls, &view->loadings, k, sign);
+        }
+    }
+}
+
 cof_status cof_fit_mvmds(const cof_latent_problem *problem, cof_posterior **result,
                          cof_error *error)
 {
@@ -78,12 +96,6 @@ cof_status cof_fit_mvmds(const cof_latent_problem *problem, cof_posterior **resu
              done++)
             step(&work, k);
     }
-    cof_posterior_inform(posterior);
-    for (int v = 0; v < problem->view_count; v++) {
-        const cof_side *loadings = &posterior->views[v].loadings;
-        memcpy(loadings->means, loadings->pulls,
-               (size_t)(problem->width * loadings->stride) * sizeof(double));
-    }
-    cof_orient_factors(posterior);
+    find_loadings(posterior);
     return cof_posterior_status(posterior, error);
 }

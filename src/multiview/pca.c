@@ -12,8 +12,10 @@
 #include <string.h>
 
 enum {
-    DATA_BLOCK = 16, /* fills a vector register */
-    CHEAP_BLOCK = 4  /* where more vectors cost more in proportion, fewer are needed in all */
+    NARROW_BLOCK = 8, /* a product with fewer vectors costs hardly less */
+    CHEAP_BLOCK = 4,  /* unless it is a product of doubles in the cache */
+    MANY_COMPONENTS = 32,
+    THREADED_SAMPLES = 1 << 14
 };
 
 /* All of these are shares of the first component's variance. Below the first, float32 products need
@@ -115,12 +117,12 @@ static cof_status find_eigenvectors(pca *work, int count, double tolerance, cof_
                      : cof_cross_products(work->views, work->view_count, (int)work->features,
                                           work->job, work->cross_products, error);
     }
-    bool cheap = work->exact || work->cross_products;
+    int block = work->exact || work->cross_products ? CHEAP_BLOCK : NARROW_BLOCK;
     cof_eigenproblem problem = {.multiply = multiply,
                                 .context = work,
                                 .length = work->along_samples ? work->samples : work->features,
                                 .count = count,
-                                .block = cheap ? COF_MAX(CHEAP_BLOCK, count / 16 * 4) : DATA_BLOCK,
+                                .block = count > MANY_COMPONENTS ? 2 * block : block,
                                 .tolerance =
                                     work->exact ? fmin(tolerance, exact_tolerance) : tolerance};
     if (status == COF_OK)
@@ -139,46 +141,66 @@ static cof_status find_eigenvectors(pca *work, int count, double tolerance, cof_
     return search(work, problem, pairs, error);
 }
 
-static void normalize_loadings(const pca *work, double *loadings)
+static void load_eigenvectors(const pca *work, const double *vectors,
+                              const cof_posterior *posterior)
 {
-    for (int k = 0; k < work->block; k++) {
-        double *vector = loadings + k * work->features, *at = vector;
-        for (int v = 0; v < work->view_count; v++)
-            for (int64_t j = 0; j < cof_padded(work->views[v].features); j++)
-                *at++ *= work->views[v].used[j];
-        double norm = sqrt(cof_dot(vector, vector, work->features));
-        for (int64_t j = 0; norm > 0 && j < work->features; j++)
-            vector[j] /= norm;
+    for (int v = 0; v < work->view_count; v++) {
+        const cof_side *side = &posterior->views[v].loadings;
+        if (work->along_samples) {
+            cof_products_to_features(posterior->views[v].products, vectors, side->means,
+                                     side->stride);
+            continue;
+        }
+        for (int k = 0; k < posterior->width; k++)
+            for (int64_t j = 0; j < side->stride; j++)
+                side->means[k * side->stride + j] = vectors[k * work->features + j] * side->busy[j];
+        vectors += side->stride;
     }
+}
+
+static void normalize_loadings(const cof_posterior *posterior, int factor)
+{
+    const cof_posterior_view *end = posterior->views + posterior->view_count;
+    double squares = 0;
+    for (const cof_posterior_view *view = posterior->views; view < end; view++) {
+        const double *own = view->loadings.means + factor * view->loadings.stride;
+        squares += cof_dot(own, own, view->loadings.stride);
+    }
+    double scale = squares > 0 ? cof_factor_sign(posterior, factor) / sqrt(squares) : 0;
+    for (const cof_posterior_view *view = posterior->views; view < end; view++)
+        cof_scale_factor(view->loadings.means, &view->loadings, factor, scale);
 }
 
 /* An eigenvector's pull is its eigenvalue times itself, which saves a read of the data. */
-static void fill_posterior(const pca *work, const double *scores, const double *loadings,
-                           const cof_posterior *posterior)
+static void find_scores(const double *values, cof_posterior *posterior)
 {
-    memcpy(posterior->scores.means, scores, posterior->width * work->samples * sizeof *scores);
-    for (int k = 0; k < posterior->width; k++, scores += work->samples) {
-        double value = cof_dot(scores, scores, work->samples);
-        for (int v = 0; v < work->view_count; v++) {
+    const cof_side *scores = &posterior->scores;
+    for (int k = 0; k < posterior->width; k++)
+        normalize_loadings(posterior, k);
+    for (int v = 0; v < posterior->view_count; v++) {
+        const cof_side *loadings = &posterior->views[v].loadings;
+        cof_products_to_samples(posterior->views[v].products, loadings->means, loadings->stride,
+                                NULL, scores->means);
+    }
+    double variances[COF_MAX_LATENT_RANK];
+#pragma omp parallel for num_threads(posterior->job->threads) if (scores->lines > THREADED_SAMPLES)
+    for (int k = 0; k < posterior->width; k++)
+        variances[k] = cof_dot(scores->means + k * scores->stride,
+                               scores->means + k * scores->stride, scores->stride);
+    int count = 0;
+    for (; count < posterior->width; count++) {
+        if (count > 0 && !(fmin(variances[count], values[count]) > no_component * values[0]))
+            break;
+        for (int v = 0; v < posterior->view_count; v++) {
             const cof_side *side = &posterior->views[v].loadings;
-            for (int64_t at = k * side->stride; at < (k + 1) * side->stride; at++) {
-                side->means[at] = *loadings++;
-                side->pulls[at] = value * side->means[at];
-            }
+            for (int64_t at = count * side->stride; at < (count + 1) * side->stride; at++)
+                side->pulls[at] = variances[count] * side->means[at];
         }
     }
-    cof_orient_factors(posterior);
-}
-
-static int count_components(const pca *work, const double *scores, const double *values)
-{
-    int count = 1;
-    for (; count < work->block; count++) {
-        const double *own = scores + count * work->samples;
-        if (!(fmin(cof_dot(own, own, work->samples), values[count]) > no_component * values[0]))
-            break;
-    }
-    return count;
+    if (count == posterior->width)
+        return;
+    posterior->width = count;
+    cof_posterior_attach(posterior, posterior->job);
 }
 
 cof_status cof_fit_pca(const cof_latent_problem *problem, cof_posterior **posterior,
@@ -197,31 +219,23 @@ cof_status cof_fit_pca(const cof_latent_problem *problem, cof_posterior **poster
     work.along_samples = work.samples < work.features;
     int count = (int)fmin(problem->width, fmin(used, (double)problem->views->samples - 1));
     cof_pool pool = {0};
-    double *scores = COF_NEW(&pool, double, (count * work.samples));
-    double *loadings = COF_NEW(&pool, double, (count * work.features));
-    cof_eigenpairs pairs = {work.along_samples ? scores : loadings,
+    cof_eigenpairs pairs = {COF_NEW(&pool, double, count *COF_MIN(work.samples, work.features)),
                             .values = COF_NEW(&pool, double, count)};
     *posterior = NULL;
     cof_status status =
         pool.failed ? COF_FAIL_MEMORY(error)
                     : find_eigenvectors(&work, count, problem->options->tolerance, &pairs, error);
-    if (status == COF_OK && !prepare_products(&work, count))
-        status = COF_FAIL_MEMORY(error);
+    cof_pool_free(&work.pool);
+    if (status == COF_OK)
+        status =
+            cof_posterior_new(work.views, work.view_count, NULL, count, work.job, posterior, error);
     if (status == COF_OK) {
-        if (work.along_samples)
-            to_features(&work, scores, loadings);
-        normalize_loadings(&work, loadings);
-        to_samples(&work, loadings, scores);
-        status = cof_posterior_new(work.views, work.view_count, NULL,
-                                   count_components(&work, scores, pairs.values), work.job,
-                                   posterior, error);
-    }
-    if (status == COF_OK) {
-        fill_posterior(&work, scores, loadings, *posterior);
+        load_eigenvectors(&work, pairs.vectors, *posterior);
+        find_scores(pairs.values, *posterior);
         (*posterior)->iterations = pairs.iterations;
         (*posterior)->converged = pairs.converged;
+        status = cof_posterior_status(*posterior, error);
     }
-    cof_pool_free(&work.pool);
     cof_pool_free(&pool);
     return status;
 }

@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    THREADED_SIZE = 1 << 13,
-    BLOCKS = 32
+    THREADED_SIZE = 1 << 15,
+    BLOCK = 16
 };
 
 /* Subtracting the gaps from the whole is accurate while each factor keeps this share of itself. */
@@ -116,8 +116,8 @@ static int64_t longest_line(const cof_posterior *posterior)
 {
     int64_t longest = 0;
     for (int v = 0; v < posterior->view_count; v++) {
-        const cof_data *gaps = posterior->views[v].data->gaps;
-        longest = gaps ? COF_MAX(longest, COF_MAX(gaps->rows, gaps->columns)) : longest;
+        const cof_centred *view = posterior->views[v].data;
+        longest = view->gaps ? COF_MAX(longest, COF_MAX(view->data.rows, view->features)) : longest;
     }
     return longest;
 }
@@ -130,7 +130,7 @@ void cof_posterior_attach(cof_posterior *posterior, cof_job *job)
     cof_pool_free(pool);
     posterior->job = job;
     posterior->kernels = COF_KERNELS(cof_tile_kernels, job);
-    posterior->lists = COF_NEW(pool, int32_t, (2 * longest_line(posterior) * job->threads));
+    posterior->lists = COF_NEW(pool, int32_t, (longest_line(posterior) + 1) * job->threads);
     cof_sides_prepare(posterior);
     for (int v = 0; v < posterior->view_count; v++)
         posterior->views[v].products =
@@ -144,43 +144,37 @@ cof_status cof_posterior_status(cof_posterior *posterior, cof_error *error)
     return cof_job_status(posterior->job, error);
 }
 
-static void sum_observed(const cof_posterior *posterior, const cof_data *gaps, int64_t pattern,
-                         const cof_end *from, float *sum)
+static bool subtract_from_whole(int width, const double *whole, float *sum)
 {
-    const cof_sparse_kernels *kernels = COF_KERNELS(cof_sparse_kernels, posterior->job);
-    const cof_skinny *sent = &from->sent;
-    int32_t *missing = posterior->lists + 2 * gaps->columns * omp_get_thread_num();
-    int32_t *observed = missing + gaps->columns;
-    int64_t count = cof_gaps_list(gaps, pattern, missing);
-    bool accurate = 2 * count < gaps->columns;
-    if (accurate) {
-        memset(sum, 0, (size_t)sent->stride * sizeof *sum);
-        kernels->add_rows(sent->values, sent->stride, missing, count, sum);
-        for (int p = 0; p < cof_packed_size(posterior->width); p++)
-            sum[p] = (float)(from->sum[p] - sum[p]);
-    }
-    for (int k = 0; accurate && k < posterior->width; k++) {
-        int p = cof_packed_index(k, k);
-        accurate = sum[p] >= least_share * from->sum[p];
-    }
-    if (accurate)
-        return;
-    memset(sum, 0, (size_t)sent->stride * sizeof *sum);
-    kernels->add_rows(sent->values, sent->stride, observed,
-                      cof_gaps_complement(missing, count, gaps->columns, observed), sum);
+    for (int p = 0; p < cof_packed_size(width); p++)
+        sum[p] = (float)(whole[p] - sum[p]);
+    for (int k = 0; k < width; k++)
+        if (sum[cof_packed_index(k, k)] < least_share * whole[cof_packed_index(k, k)])
+            return false;
+    return true;
 }
 
-/* The rows of `gaps` are those of `seen`. */
-static void see_through_gaps(const cof_posterior *posterior, const cof_data *gaps,
+static void sum_observed(const cof_posterior *posterior, cof_gap_list list, const cof_end *from,
+                         float *sum)
+{
+    const cof_skinny *sent = &from->sent;
+    memset(sum, 0, (size_t)sent->stride * sizeof *sum);
+    COF_KERNELS(cof_sparse_kernels, posterior->job)
+        ->add_rows(sent->values, sent->stride, list.columns, list.count, sum);
+    if (list.observed || subtract_from_whole(posterior->width, from->sum, sum))
+        return;
+    int32_t *observed = posterior->lists + (sent->rows + 1) * omp_get_thread_num();
+    int64_t count = cof_gaps_complement(list.columns, list.count, sent->rows, observed);
+    sum_observed(posterior, (cof_gap_list){observed, (int32_t)count, true}, from, sum);
+}
+
+static void see_through_gaps(const cof_posterior *posterior, const cof_gap_list *gaps,
                              const cof_end *from, const cof_skinny *seen)
 {
 #pragma omp parallel for num_threads(posterior->job->threads)                                      \
-    schedule(dynamic) if (gaps->rows * gaps->columns > THREADED_SIZE)
-    for (int block = 0; block < BLOCKS; block++)
-        for (int64_t row = gaps->rows * block / BLOCKS; row < gaps->rows * (block + 1) / BLOCKS;
-             row++)
-            sum_observed(posterior, gaps, cof_gaps_pattern(gaps, row), from,
-                         cof_skinny_row(seen, row));
+    schedule(dynamic, BLOCK) if (seen->rows * from->sent.rows > THREADED_SIZE)
+    for (int64_t row = 0; row < seen->rows; row++)
+        sum_observed(posterior, gaps[row], from, cof_skinny_row(seen, row));
 }
 
 static void inform_scores(cof_posterior *posterior)
@@ -222,10 +216,9 @@ void cof_posterior_inform_of_moments(cof_posterior *posterior)
 {
     for (int v = 0; !posterior->scratch.failed && v < posterior->view_count; v++) {
         cof_posterior_view *view = &posterior->views[v];
-        if (view->intercepts || !view->data->gaps)
-            continue;
-        cof_data by_feature = cof_data_transposed(view->data->gaps);
-        see_through_gaps(posterior, &by_feature, &view->of_samples, &view->of_features.seen);
+        if (!view->intercepts && view->data->gaps)
+            see_through_gaps(posterior, view->data->gaps_by_feature, &view->of_samples,
+                             &view->of_features.seen);
     }
 }
 

@@ -207,20 +207,42 @@ static cof_status scale_and_weigh(const learning *work, cof_treatment *treatment
     return COF_OK;
 }
 
+/* A signed model needs no profile unless the values are to be normalized or transformed. */
+static cof_status examine(learning *work, cof_error *error)
+{
+    const cof_matrix *matrix = &work->view->matrix;
+    cof_preprocessing asked = work->view->preprocessing;
+    bool raw = asked.normalize == COF_NORMALIZE_NONE && asked.transform == COF_TRANSFORM_NONE;
+    bool changes = asked.normalize > COF_NORMALIZE_NONE || asked.transform > COF_TRANSFORM_NONE;
+    cof_status status = work->plan.non_negative || changes
+                            ? cof_profile_finite(matrix, work->job, &work->profile, error)
+                            : cof_matrix_check(matrix, error);
+    if (status == COF_OK && (work->plan.non_negative || !raw))
+        status = cof_judge_character(matrix, !work->plan.non_negative, &work->character, error);
+    if (status == COF_OK && !work->plan.non_negative && !changes && work->character.counts)
+        status = cof_profile_finite(matrix, work->job, &work->profile, error);
+    return status;
+}
+
+static cof_status refuse_infinite(learning *work, cof_error *error)
+{
+    for (int64_t j = 0; j < work->view->matrix.columns; j++)
+        if (!isfinite(work->moments[j].maximum - work->moments[j].minimum))
+            return cof_profile_finite(&work->view->matrix, work->job, &work->profile, error);
+    return COF_OK;
+}
+
 static cof_status learn(learning *work, cof_pool *pool, cof_treatment *treatment, cof_error *error)
 {
     const cof_matrix *matrix = &work->view->matrix;
     cof_recipe *recipe = &treatment->recipe;
     cof_row_source source = {matrix, NULL, matrix->rows, apply_recipe, recipe};
-    cof_status status = cof_profile_finite(matrix, work->job, &work->profile, error);
+    cof_status status = examine(work, error);
     if (status != COF_OK)
         return status;
     work->moments = COF_NEW(pool, cof_moments, matrix->columns);
     work->ranges = COF_NEW(pool, double, matrix->columns);
-    status = pool->failed ? COF_FAIL_MEMORY(error)
-                          : cof_judge_character(matrix, &work->character, error);
-    if (status == COF_OK)
-        status = choose_steps(work, recipe, error);
+    status = pool->failed ? COF_FAIL_MEMORY(error) : choose_steps(work, recipe, error);
     if (status == COF_OK)
         status = cof_recipe_learn(recipe, matrix, NULL, matrix->rows, pool, work->job, error);
     if (recipe->steps.normalize == COF_NORMALIZE_NONE &&
@@ -229,6 +251,8 @@ static cof_status learn(learning *work, cof_pool *pool, cof_treatment *treatment
         source.treat = NULL;
     if (status == COF_OK)
         status = cof_column_moments(&source, false, work->job, work->moments, error);
+    if (status == COF_OK)
+        status = refuse_infinite(work, error);
     if (status == COF_OK)
         status = scale_and_weigh(work, treatment, error);
     cof_pool_release(pool, work->ranges);

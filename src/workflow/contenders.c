@@ -3,11 +3,14 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cofactor/ism.h"
+#include "multiview/character.h"
 #include "multiview/joined.h"
 #include "multiview/replay.h"
 #include "multiview/settle.h"
 
 #include <string.h>
+
+static const double mostly_zero = 0.5;
 
 const char *const *cof_contender_names(void)
 {
@@ -42,7 +45,19 @@ static double *kept_scores(const double *scores, int64_t samples, int rank, cof_
     return cof_pool_copy(pool, scores, samples * rank, sizeof *scores);
 }
 
-/* PCA and MVMDS weigh a feature by its variance, which says nothing where units differ. */
+/* A feature's variance says nothing where units differ. Among counts, and where most entries are
+ * zero, standardizing would give the rarest features the most say. */
+static cof_status choose_scale(cof_view *view, cof_error *error)
+{
+    if (view->preprocessing.scale != COF_SCALE_DEFAULT)
+        return COF_OK;
+    cof_character character;
+    cof_status status = cof_judge_character(&view->matrix, false, &character, error);
+    if (status == COF_OK && !character.counts && character.zero_share < mostly_zero)
+        view->preprocessing.scale = COF_SCALE_STANDARD;
+    return status;
+}
+
 static cof_status run_latent(cof_latent_method method, int rank, const cof_views *views,
                              bool balance, const cof_run *run, cof_pool *pool, cof_entry *entry,
                              cof_error *error)
@@ -54,14 +69,15 @@ static cof_status run_latent(cof_latent_method method, int rank, const cof_views
     cof_view *items = cof_pool_copy(pool, views->items, views->count, sizeof *items);
     if (!items)
         return COF_FAIL_MEMORY(error);
-    for (cof_view *view = items; view < items + views->count; view++) {
+    cof_status status = COF_OK;
+    for (cof_view *view = items; status == COF_OK && view < items + views->count; view++) {
         view->weight = method == COF_PCA ? view->weight : 1;
-        if (view->preprocessing.scale == COF_SCALE_DEFAULT && !view->matrix.row_starts)
-            view->preprocessing.scale = COF_SCALE_STANDARD;
+        status = choose_scale(view, error);
     }
-    cof_latent *fit;
-    cof_status status = cof_latent_fit(&(cof_views){views->count, items, views->samples}, &options,
-                                       run, &fit, error);
+    cof_latent *fit = NULL;
+    if (status == COF_OK)
+        status = cof_latent_fit(&(cof_views){views->count, items, views->samples}, &options, run,
+                                &fit, error);
     if (status == COF_OK)
         *entry = (cof_entry){fit->rank, kept_scores(fit->scores, fit->samples, fit->rank, pool),
                              fit->relative_error,

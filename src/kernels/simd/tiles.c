@@ -1,5 +1,6 @@
 #include "kernels/tiles.h"
 #include "kernels/doubles.h"
+#include "kernels/short_vectors.h"
 
 #include <math.h>
 
@@ -35,6 +36,45 @@ COF_INLINE doubles decay(doubles value)
     for (int power = 12; power > 0; power--)
         series = series * (rest * (1.0 / power)) + 1;
     return (doubles)((bits)series + ((bits)whole << 52));
+}
+
+enum {
+    MOST_VECTORS = COF_VECTOR_BYTES == 64 ? 12 : 6
+};
+
+COF_INLINE void multiply_strip(int count, const double *vectors, const double *matrix, int64_t rows,
+                               double *out, int64_t stride)
+{
+    doubles sums[MOST_VECTORS][2] = {0};
+    for (int64_t row = 0; row < rows; row++, matrix += COF_TILE) {
+        doubles left = LANES(matrix, 0), right = LANES(matrix, DOUBLE_LANES);
+        UNROLLED
+        for (int k = 0; k < count; k++) {
+            sums[k][0] += vectors[k * rows + row] * left;
+            sums[k][1] += vectors[k * rows + row] * right;
+        }
+    }
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        LANES(out, k * stride) += sums[k][0];
+        LANES(out, k * stride + DOUBLE_LANES) += sums[k][1];
+    }
+}
+
+static void multiply(int count, const double *vectors, const double *matrix, int64_t rows,
+                     int64_t columns, double *out, int64_t stride)
+{
+    for (int64_t column = 0; column < columns; column += 2 * DOUBLE_LANES)
+        for (int first = 0; first < count;) {
+            int piece = next_piece(count - first, MOST_VECTORS);
+            UNROLLED
+            for (int size = 1; size <= MOST_VECTORS; size++)
+                if (size == piece)
+                    multiply_strip(size, vectors + first * rows,
+                                   matrix + cof_tiled_index(rows, 0, column), rows,
+                                   out + first * stride + column, stride);
+            first += piece;
+        }
 }
 
 static void spread(int size, const double *packed, const double *weights, double *grams)
@@ -203,4 +243,5 @@ static void misfit(const cof_tile *tile, double *misfits)
     }
 }
 
-COF_KERNEL_TABLE(cof_tile_kernels) = {spread, collect, sweep, invert, solve, moments, misfit};
+COF_KERNEL_TABLE(cof_tile_kernels) = {multiply, spread, collect, sweep,
+                                      invert,   solve,  moments, misfit};
