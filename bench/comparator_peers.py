@@ -61,18 +61,25 @@ def mvmds(views: list[Array], rank: int) -> Fit:
     return fastest(lambda: MVMDS(n_components=rank).fit_transform(views))
 
 
-def mofa(views: list[Array], likelihoods: list[str], rank: int, spike_slab: bool) -> Fit:
-    """The time is that of the start and the iterations."""
+def mofa(
+    views: list[Array], likelihoods: list[str], start: Array, iterations: int, spike_slab: bool
+) -> Fit:
+    """At its fastest: in float32, and with no time spent on the bound.
+
+    Its own approximate principal components are timed, and then replaced by those of `start`.
+    """
+    start = 2 * (start - start.min(axis=0)) / np.ptp(start, axis=0) - 1
     with contextlib.redirect_stdout(io.StringIO()):
         peer = entry_point()
-        peer.set_data_options(use_float32=False)
+        peer.set_data_options(use_float32=True)
         peer.set_data_matrix([[view.copy()] for view in views], likelihoods=likelihoods)
-        peer.set_model_options(factors=rank, spikeslab_weights=spike_slab, ard_factors=False)
-        peer.set_train_options(convergence_mode="fast", seed=1, quiet=True)
+        peer.set_model_options(factors=10, spikeslab_weights=spike_slab, ard_factors=False)
+        peer.set_train_options(iter=iterations + 1, startELBO=iterations + 1, seed=1, quiet=True)
         started = time.perf_counter()
         peer.build()
+        scores = peer.model.nodes["Z"]
+        scores.Q.params["mean"][:] = start
+        scores.updateExpectations()
         peer.run()
         seconds = time.perf_counter() - started
-    model = peer.model
-    scores = np.asarray(model.nodes["Z"].getExpectation())
-    return Fit(seconds, scores, len(model.train_stats["elbo"]), model.calculateELBO()["total"])
+    return Fit(seconds, scores.getExpectation(), iterations, peer.model.calculateELBO()["total"])

@@ -30,32 +30,36 @@ PCA_WORKS = {
     "pbmc3k": (10, 50),
     "large_sparse": (10,),
 }
-# A data set, whether features are standardized, and spike and slab.
+# A data set, whether its features are standardized, and options.
 MOFA_WORKS = [
-    ("tcga_breast", False, False),
-    ("tcga_breast", False, True),
-    ("nutrimouse", False, False),
-    ("digits", True, False),
-    ("scmt", False, False),
-    ("cll_partial", False, False),
+    ("nutrimouse", False, []),
+    ("tcga_breast", False, []),
+    ("tcga_breast", False, ["--spike-slab"]),
+    ("signature915", True, []),
+    ("digits", True, []),
+    ("digits", True, ["--spike-slab"]),
+    ("scmt", False, ["--likelihood=gaussian"]),
+    ("cll_partial", False, []),
+    ("simulated", False, []),
 ]
 
 
 def is_chosen(part: str, name: str = "") -> bool:
-    available = name in inputs.GENERATED or part == "cells" or DATA.is_dir()
+    available = name in (*inputs.GENERATED, "simulated") or part == "cells" or DATA.is_dir()
     return available and (len(sys.argv) == 1 or part in sys.argv or f"{part}:{name}" in sys.argv)
 
 
-def fit_ours(folder: Path, *arguments: object) -> tuple[peers.Fit, dict[str, Any]]:
-    """The fastest fit, each in a fresh process."""
-    seconds: list[float] = []
-    spent = 0.0
-    while len(seconds) < 9 and spent < 1:
+def fit_ours(
+    folder: Path, *arguments: object, seconds: float = 0.5
+) -> tuple[peers.Fit, dict[str, Any]]:
+    """The fastest of the fits that there is time for, each in a fresh process."""
+    fastest = np.inf
+    while fastest == np.inf or seconds > 0:
         process, summary = cofactor(*arguments, folder=folder / "out")
-        seconds.append(summary["fit_seconds"])
-        spent += process.seconds
+        fastest = min(fastest, summary["fit_seconds"])
+        seconds -= min(process.seconds, 0.2)
     scores = pd.read_csv(folder / "out" / "scores.csv", index_col=0).to_numpy()
-    return peers.Fit(min(seconds), scores, summary["iterations"], summary.get("bound", 0)), summary
+    return peers.Fit(fastest, scores, summary["iterations"], summary.get("bound", 0)), summary
 
 
 def subspace_cosine(first: peers.Array, second: peers.Array) -> float:
@@ -108,21 +112,43 @@ def without_idle_features(view: pd.DataFrame, standardize: bool) -> pd.DataFrame
     return (view - view.mean()) / view.std(ddof=0) if standardize else view
 
 
+def simulated() -> sets.Study:
+    """5,000 samples in three views of 1,000 features, each with two thirds of the factors."""
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(5_000, 12)) / np.sqrt(np.arange(1, 13))
+    ids = pd.Index([f"s{i}" for i in range(len(scores))], name="sample")
+    views = {}
+    for view in range(3):
+        loadings = random.normal(size=(1_000, 12)) * (np.arange(12) % 3 != view)
+        noise = random.normal(size=(5_000, 1_000)) * random.uniform(0.5, 2, 1_000)
+        views[f"view{view}"] = pd.DataFrame(scores @ loadings.T + noise, ids).add_prefix("f")
+    return sets.Study("simulated", views, pd.Series(0, ids))
+
+
+def mofa_files(name: str, standardize: bool, folder: Path) -> tuple[list[Path], list[peers.Array]]:
+    study = simulated() if name == "simulated" else sets.load(name)
+    arrays = [without_idle_features(view, standardize).to_numpy() for view in study.views.values()]
+    files = [folder / f"{view}.npy" for view in study.views]
+    for file, array in zip(files, arrays, strict=True):
+        np.save(file, np.ascontiguousarray(array, np.float32))
+    return files, arrays
+
+
 def mofa_rows(folder: Path) -> Iterator[list[object]]:
-    for name, standardize, spike_slab in MOFA_WORKS:
+    for name, standardize, options in MOFA_WORKS:
         if not is_chosen("mofa", name):
             continue
-        study = sets.load(name)
-        views = {key: without_idle_features(view, standardize) for key, view in study.views.items()}
-        files = sets.Study(name, views, study.labels).write(folder)
-        ours, summary = fit_ours(folder, "mofa", *files, "--raw", *["--spike-slab"][:spike_slab])
+        files, arrays = mofa_files(name, standardize, folder)
+        start = fit_ours(folder, "pca", *files, "--raw", seconds=0)[0].scores
+        ours, summary = fit_ours(folder, "mofa", *files, "--raw", *options)
         likelihoods = [view["likelihood"] for view in summary["views"]]
-        theirs = peers.mofa([v.to_numpy() for v in views.values()], likelihoods, 10, spike_slab)
+        spike_slab = "--spike-slab" in options
+        theirs = peers.mofa(arrays, likelihoods, start, ours.iterations, spike_slab)
         matches = matched_correlations(ours.scores, theirs.scores)
         yield [
             name + ", spike and slab" * spike_slab + ", Bernoulli" * ("bernoulli" in likelihoods),
             *timing(ours, theirs),
-            f"{ours.iterations} / {theirs.iterations}",
+            ours.iterations,
             f"{ours.bound:.2f} / {theirs.bound:.2f}",
             f"{matches.min():.4f}, {np.median(matches):.4f}",
         ]

@@ -40,10 +40,11 @@ static inline int64_t cof_tiled_index(int64_t rows, int64_t row, int64_t column)
 }
 
 typedef struct cof_tile_kernels {
-    /** out += vectors x a matrix that is so stored; the `count` vectors are `rows` long, and those
-     * of `out` are `stride` apart. BLAS spends as long on packing such a small matrix. */
+    /** out += vectors x one tile of a matrix that is so stored. The `count` vectors are `rows`
+     * long, and those of `out` are `stride` apart. BLAS would spend as long on packing the matrix.
+     */
     void (*multiply)(int count, const double *vectors, const double *matrix, int64_t rows,
-                     int64_t columns, double *out, int64_t stride);
+                     double *out, int64_t stride);
     /** grams += weights (per lane) x one packed matrix. */
     void (*spread)(int size, const double *packed, const double *weights, double *grams);
     /** sums += weights (per lane) x moments, both interleaved. */

@@ -96,6 +96,16 @@ static void load_features(cof_products *products, const double *vectors, int64_t
         narrow(products, products->of_features, view->features, NULL, &products->columns);
 }
 
+static void multiply_exact(const cof_products *products, const double *vectors,
+                           const double *matrix, int64_t rows, int64_t columns, double *out,
+                           int64_t stride)
+{
+    const cof_tile_kernels *kernels = COF_KERNELS(cof_tile_kernels, products->job);
+    for (int64_t first = 0; first < columns; first += COF_TILE)
+        kernels->multiply(products->width, vectors, matrix + first * rows, rows, out + first,
+                          stride);
+}
+
 void cof_products_to_samples(cof_products *products, const double *vectors, int64_t stride,
                              const double *scales, double *sums)
 {
@@ -103,8 +113,7 @@ void cof_products_to_samples(cof_products *products, const double *vectors, int6
     int64_t length = cof_padded(view->samples);
     load_features(products, vectors, stride, scales);
     if (view->exact) {
-        COF_KERNELS(cof_tile_kernels, products->job)
-            ->multiply(products->width, products->of_features, view->exact_by_feature,
+        multiply_exact(products, products->of_features, view->exact_by_feature,
                        cof_padded(view->features), length, sums, length);
         return;
     }
@@ -141,8 +150,7 @@ void cof_products_to_features(cof_products *products, const double *vectors, dou
     if (view->exact) {
         for (int k = 0; k < products->width; k++)
             memset(out + k * stride, 0, (size_t)features * sizeof *out);
-        COF_KERNELS(cof_tile_kernels, products->job)
-            ->multiply(products->width, vectors, view->exact, length, features, out, stride);
+        multiply_exact(products, vectors, view->exact, length, features, out, stride);
         return;
     }
     if (view->present_count < (double)view->data.rows)

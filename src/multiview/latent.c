@@ -15,7 +15,7 @@ enum {
     SPARSE_COST = 4       /* of a stored entry, in dense ones */
 };
 
-/* The later iterations forget the last digits of a start. */
+/* On large data, the last digits of a start are not worth their time. */
 static const double start_tolerance = 1e-2;
 /* Factors that together explain less than this of every view have found nothing. */
 static const double nothing_explained = 1e-3;
@@ -58,6 +58,7 @@ typedef struct fitting {
     cof_pool pool, of_start;
     cof_centred *centred;
     double *units;
+    bool small;
     cof_latent_problem problem;
     cof_latent *fit;
 } fitting;
@@ -129,10 +130,11 @@ static cof_status prepare(fitting *work, cof_error *error)
         const cof_data *data = &work->centred[v].data;
         stored += cof_data_stored_count(data) * (data->starts ? SPARSE_COST : 1);
     }
+    work->small = stored <= SMALL_DATA;
     if (work->options.method != COF_GFA)
         work->options.starts = 1;
     else if (work->options.starts == COF_AUTO)
-        work->options.starts = stored <= SMALL_DATA && !work->options.start ? USUAL_STARTS : 1;
+        work->options.starts = work->small && !work->options.start ? USUAL_STARTS : 1;
     work->fit->starts = work->options.starts;
     work->problem = (cof_latent_problem){
         work->centred, count, likelihoods, &work->options, NULL, work->options.rank, &work->job};
@@ -160,7 +162,8 @@ static cof_status find_start(fitting *work, cof_error *error)
 {
     cof_latent_options options;
     cof_latent_options_init(&options, COF_PCA);
-    options.tolerance = work->options.method == COF_MVMDS ? options.tolerance : start_tolerance;
+    if (work->options.method != COF_MVMDS && !work->small)
+        options.tolerance = start_tolerance;
     cof_latent_problem problem = work->problem;
     problem.options = &options;
     cof_posterior *components;

@@ -22,7 +22,7 @@ enum {
  * a start that is already free of the stronger components. Below the second there is only rounding.
  */
 static const double weak_component = 1e-5, no_component = 1e-12;
-static const double exact_tolerance = 1e-10, near_tie = 1e-3;
+static const double exact_tolerance = 1e-8, near_tie = 1e-3;
 
 typedef struct pca {
     const cof_centred *views;

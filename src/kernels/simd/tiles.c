@@ -62,16 +62,15 @@ COF_INLINE void multiply_strip(int count, const double *vectors, const double *m
 }
 
 static void multiply(int count, const double *vectors, const double *matrix, int64_t rows,
-                     int64_t columns, double *out, int64_t stride)
+                     double *out, int64_t stride)
 {
-    for (int64_t column = 0; column < columns; column += 2 * DOUBLE_LANES)
+    for (int64_t column = 0; column < COF_TILE; column += 2 * DOUBLE_LANES)
         for (int first = 0; first < count;) {
             int piece = next_piece(count - first, MOST_VECTORS);
             UNROLLED
             for (int size = 1; size <= MOST_VECTORS; size++)
                 if (size == piece)
-                    multiply_strip(size, vectors + first * rows,
-                                   matrix + cof_tiled_index(rows, 0, column), rows,
+                    multiply_strip(size, vectors + first * rows, matrix + column, rows,
                                    out + first * stride + column, stride);
             first += piece;
         }
