@@ -62,19 +62,20 @@ def mvmds(views: list[Array], rank: int) -> Fit:
 
 
 def mofa(
-    views: list[Array], likelihoods: list[str], start: Array, iterations: int, spike_slab: bool
+    views: list[Array], likelihoods: list[str], start: Array, spike_slab: bool, iterations: int = 0
 ) -> Fit:
-    """At its fastest: in float32, and with no time spent on the bound.
+    """To its own stop or, at its fastest, for so many iterations in float32 without the bound.
 
     Its own approximate principal components are timed, and then replaced by those of `start`.
     """
     start = 2 * (start - start.min(axis=0)) / np.ptp(start, axis=0) - 1
     with contextlib.redirect_stdout(io.StringIO()):
         peer = entry_point()
-        peer.set_data_options(use_float32=True)
+        peer.set_data_options(use_float32=iterations > 0)
         peer.set_data_matrix([[view.copy()] for view in views], likelihoods=likelihoods)
         peer.set_model_options(factors=10, spikeslab_weights=spike_slab, ard_factors=False)
-        peer.set_train_options(iter=iterations + 1, startELBO=iterations + 1, seed=1, quiet=True)
+        stop = {"iter": iterations + 1, "startELBO": iterations + 1} if iterations else {}
+        peer.set_train_options(freqELBO=1, seed=1, quiet=True, **stop)
         started = time.perf_counter()
         peer.build()
         scores = peer.model.nodes["Z"]
@@ -82,4 +83,5 @@ def mofa(
         scores.updateExpectations()
         peer.run()
         seconds = time.perf_counter() - started
-    return Fit(seconds, scores.getExpectation(), iterations, peer.model.calculateELBO()["total"])
+    done = iterations or len(peer.model.train_stats["elbo"])
+    return Fit(seconds, scores.getExpectation(), done, peer.model.calculateELBO()["total"])

@@ -113,14 +113,14 @@ def without_idle_features(view: pd.DataFrame, standardize: bool) -> pd.DataFrame
 
 
 def simulated() -> sets.Study:
-    """5,000 samples in three views of 1,000 features, each with two thirds of the factors."""
+    """2,000 samples in three views of 1,000 features, each with two thirds of the factors."""
     random = np.random.default_rng(0)
-    scores = random.normal(size=(5_000, 12)) / np.sqrt(np.arange(1, 13))
+    scores = random.normal(size=(2_000, 12)) / np.sqrt(np.arange(1, 13))
     ids = pd.Index([f"s{i}" for i in range(len(scores))], name="sample")
     views = {}
     for view in range(3):
         loadings = random.normal(size=(1_000, 12)) * (np.arange(12) % 3 != view)
-        noise = random.normal(size=(5_000, 1_000)) * random.uniform(0.5, 2, 1_000)
+        noise = random.normal(size=(2_000, 1_000)) * random.uniform(0.5, 2, 1_000)
         views[f"view{view}"] = pd.DataFrame(scores @ loadings.T + noise, ids).add_prefix("f")
     return sets.Study("simulated", views, pd.Series(0, ids))
 
@@ -143,12 +143,14 @@ def mofa_rows(folder: Path) -> Iterator[list[object]]:
         ours, summary = fit_ours(folder, "mofa", *files, "--raw", *options)
         likelihoods = [view["likelihood"] for view in summary["views"]]
         spike_slab = "--spike-slab" in options
-        theirs = peers.mofa(arrays, likelihoods, start, ours.iterations, spike_slab)
+        theirs = peers.mofa(arrays, likelihoods, start, spike_slab)
+        lean = peers.mofa(arrays, likelihoods, start, spike_slab, ours.iterations)
         matches = matched_correlations(ours.scores, theirs.scores)
         yield [
             name + ", spike and slab" * spike_slab + ", Bernoulli" * ("bernoulli" in likelihoods),
             *timing(ours, theirs),
-            ours.iterations,
+            *timing(ours, lean)[1:],
+            f"{ours.iterations} / {theirs.iterations}",
             f"{ours.bound:.2f} / {theirs.bound:.2f}",
             f"{matches.min():.4f}, {np.median(matches):.4f}",
         ]
@@ -183,7 +185,7 @@ def main() -> None:
         print_table("PCA and scikit-learn", header, pca_rows(folder))
         header = ["Input", *times, "Largest difference"]
         print_table("MVMDS and mvlearn, rank 10", header, mvmds_rows(folder))
-        header = ["Input", *times, "Iterations", "Bound", "Factor correlation: least, median"]
+        header = ["Input", *times, "Lean peer", "Ratio", "Iterations", "Bound", "Correlations"]
         print_table("MOFA+ and mofapy2, rank 10", header, mofa_rows(folder))
         if is_chosen("cells"):
             title = "MOFA+, rank 15, on 100,000 cells x 2 sparse views of 20,000 features"

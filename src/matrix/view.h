@@ -7,6 +7,11 @@
 /** Check the shape and the sparse structure. Costs O(stored entries) for sparse data. */
 cof_status cof_matrix_check(const cof_matrix *matrix, cof_error *error);
 
+static inline int64_t cof_matrix_stored_count(const cof_matrix *matrix)
+{
+    return matrix->row_starts ? matrix->row_starts[matrix->rows] : matrix->rows * matrix->columns;
+}
+
 /** The stored value at `position`, without its column's offset. */
 static inline double cof_matrix_stored(const cof_matrix *matrix, int64_t position)
 {

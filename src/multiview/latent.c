@@ -2,6 +2,7 @@
 #include "cofactor/latent.h"
 
 #include "base/error.h"
+#include "matrix/view.h"
 #include "multiview/latent_export.h"
 #include "multiview/latent_methods.h"
 #include "multiview/latent_views.h"
@@ -11,6 +12,7 @@
 enum {
     MOST_STARTS = 100000,
     USUAL_STARTS = 10,
+    TINY_DATA = 1 << 18,  /* dense entries, too few to wake a thread for */
     SMALL_DATA = 1 << 22, /* dense entries */
     SPARSE_COST = 4       /* of a stored entry, in dense ones */
 };
@@ -110,9 +112,23 @@ static void remark_on_views(const fitting *work)
     cof_warn_of_empty_samples(work->centred, work->views->count, &work->job);
 }
 
+static double cost_of_reading(const cof_views *views)
+{
+    double cost = 0;
+    for (const cof_view *view = views->items; view < views->items + views->count; view++)
+        if (view->matrix.rows > 0)
+            cost += (double)cof_matrix_stored_count(&view->matrix) *
+                    (view->matrix.row_starts ? SPARSE_COST : 1);
+    return cost;
+}
+
 static cof_status prepare(fitting *work, cof_error *error)
 {
     int count = work->views->count;
+    double cost = cost_of_reading(work->views);
+    work->small = cost <= SMALL_DATA;
+    if (cost <= TINY_DATA && work->options.method != COF_GFA)
+        work->job.threads = 1;
     work->centred = COF_NEW(&work->pool, cof_centred, count);
     work->units = COF_NEW(&work->pool, double, count);
     cof_likelihood *likelihoods = COF_NEW(&work->pool, cof_likelihood, count);
@@ -123,14 +139,10 @@ static cof_status prepare(fitting *work, cof_error *error)
     if (status != COF_OK)
         return status;
     cof_latent_units(work->fit, work->units);
-    int64_t stored = 0;
     for (int v = 0; status == COF_OK && v < count; v++) {
         likelihoods[v] = work->fit->views[v].likelihood;
         status = open_view(work, v, is_bernoulli(work, v) ? &work->of_start : &work->pool, error);
-        const cof_data *data = &work->centred[v].data;
-        stored += cof_data_stored_count(data) * (data->starts ? SPARSE_COST : 1);
     }
-    work->small = stored <= SMALL_DATA;
     if (work->options.method != COF_GFA)
         work->options.starts = 1;
     else if (work->options.starts == COF_AUTO)

@@ -11,14 +11,9 @@ static const double most_automatic_bernoulli = 1e8;
 /* The starts and stopping rules of GFA and MOFA+ suit features whose variance is about 1. */
 static const double lowest_variance = 1e-3, highest_variance = 1e2;
 
-static int64_t stored_count(const cof_matrix *matrix)
-{
-    return matrix->row_starts ? matrix->row_starts[matrix->rows] : matrix->rows * matrix->columns;
-}
-
 static bool is_binary(const cof_matrix *matrix)
 {
-    for (int64_t at = 0, count = stored_count(matrix); at < count; at++) {
+    for (int64_t at = 0, count = cof_matrix_stored_count(matrix); at < count; at++) {
         double value = cof_matrix_stored(matrix, at);
         if (matrix->offsets)
             value +=
