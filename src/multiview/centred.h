@@ -60,8 +60,10 @@ void cof_products_to_samples(cof_products *products, const double *vectors, int6
 void cof_products_to_features(cof_products *products, const double *vectors, double *out,
                               int64_t stride);
 
-/** out = X' X vectors in one read of the data, if the storage allows that. */
-bool cof_products_square(cof_products *products, const double *vectors, double *out);
+/** out = X' X vectors, or sums += X X' vectors, in one read of the data. False, with nothing done,
+ *  if the storage does not allow that. */
+bool cof_products_square_features(cof_products *products, const double *vectors, double *out);
+bool cof_products_square_samples(cof_products *products, const double *vectors, double *sums);
 
 double cof_dot(const double *a, const double *b, int64_t length);
 

@@ -106,6 +106,20 @@ static void multiply_exact(const cof_products *products, const double *vectors,
                           stride);
 }
 
+/* `offsets` holds what the shifts added to each of the `rows`. */
+static void add_to_samples(const cof_products *products, const cof_skinny *rows, double *sums)
+{
+    const cof_centred *view = products->view;
+    int64_t length = cof_padded(view->samples);
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int64_t line = 0; line < view->samples; line++) {
+        int32_t row = view->row_of[line];
+        const float *source = row >= 0 ? cof_skinny_row(rows, row) : NULL;
+        for (int k = 0, width = products->width; source && k < width; k++)
+            sums[k * length + line] += source[k] - products->offsets[k];
+    }
+}
+
 void cof_products_to_samples(cof_products *products, const double *vectors, int64_t stride,
                              const double *scales, double *sums)
 {
@@ -119,13 +133,7 @@ void cof_products_to_samples(cof_products *products, const double *vectors, int6
     }
     cof_passes_multiply(products->passes, products->transposed, &products->columns,
                         &products->rows);
-#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
-    for (int64_t line = 0; line < view->samples; line++) {
-        int32_t row = view->row_of[line];
-        const float *source = row >= 0 ? cof_skinny_row(&products->rows, row) : NULL;
-        for (int k = 0, width = products->width; source && k < width; k++)
-            sums[k * length + line] += source[k] - products->offsets[k];
-    }
+    add_to_samples(products, &products->rows, sums);
 }
 
 /* `offsets` holds the totals of the vectors that were multiplied. */
@@ -142,6 +150,18 @@ static void store_features(const cof_products *products, double *out, int64_t st
     }
 }
 
+static void load_samples(cof_products *products, const double *vectors)
+{
+    const cof_centred *view = products->view;
+    int64_t length = cof_padded(view->samples);
+    if (view->present_count < (double)view->data.rows)
+        cof_skinny_clear(&products->rows);
+    narrow(products, vectors, view->samples, view->row_of, &products->rows);
+#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
+    for (int k = 0; k < products->width; k++)
+        products->offsets[k] = cof_dot(vectors + k * length, view->present, length);
+}
+
 void cof_products_to_features(cof_products *products, const double *vectors, double *out,
                               int64_t stride)
 {
@@ -153,12 +173,7 @@ void cof_products_to_features(cof_products *products, const double *vectors, dou
         multiply_exact(products, vectors, view->exact, length, features, out, stride);
         return;
     }
-    if (view->present_count < (double)view->data.rows)
-        cof_skinny_clear(&products->rows);
-    narrow(products, vectors, view->samples, view->row_of, &products->rows);
-#pragma omp parallel for num_threads(products->job->threads) if (is_threaded(products, length))
-    for (int k = 0; k < products->width; k++)
-        products->offsets[k] = cof_dot(vectors + k * length, view->present, length);
+    load_samples(products, vectors);
     cof_passes_multiply(products->passes, !products->transposed, &products->rows, &products->sums);
     store_features(products, out, stride);
 }
@@ -175,18 +190,30 @@ static double centre_block(void *context, const cof_pass_block *block)
     return 0;
 }
 
-/* The totals of X vectors are zero but for rounding, which the shifts would magnify. */
-static void find_totals(const cof_products *products)
+static double weigh_block(void *context, const cof_pass_block *block)
+{
+    const cof_products *products = context;
+    for (int64_t row = 0, j = block->first; row < block->products.rows; row++, j++) {
+        const float *product = cof_skinny_row(&block->products, row);
+        double weight = products->view->weights[j], shift = products->view->shifts[j];
+        for (int k = 0; k < products->width; k++)
+            cof_skinny_row(&products->columns, j)[k] =
+                narrowed(weight * weight * (product[k] - shift * products->offsets[k]));
+    }
+    return 0;
+}
+
+/* `weights` NULL: all are 1. */
+static void total_into_offsets(const cof_products *products, cof_skinny rows, const double *weights)
 {
     double *restrict totals = products->offsets;
-    cof_skinny rows = products->rows;
     memset(totals, 0, (size_t)rows.width * sizeof *totals);
     for (int64_t row = 0; row < rows.rows; row++)
         for (int k = 0; k < rows.width; k++)
-            totals[k] += cof_skinny_row(&rows, row)[k];
+            totals[k] += (weights ? weights[row] : 1) * cof_skinny_row(&rows, row)[k];
 }
 
-bool cof_products_square(cof_products *products, const double *vectors, double *out)
+bool cof_products_square_features(cof_products *products, const double *vectors, double *out)
 {
     const cof_centred *view = products->view;
     if (view->exact || products->transposed)
@@ -194,7 +221,21 @@ bool cof_products_square(cof_products *products, const double *vectors, double *
     load_features(products, vectors, cof_padded(view->features), NULL);
     cof_passes_run(products->passes, &(cof_pass){&products->columns, &products->rows,
                                                  &products->sums, centre_block, products, false});
-    find_totals(products);
+    /* The totals are zero but for rounding, which the shifts would magnify. */
+    total_into_offsets(products, products->rows, NULL);
     store_features(products, out, cof_padded(view->features));
+    return true;
+}
+
+bool cof_products_square_samples(cof_products *products, const double *vectors, double *sums)
+{
+    if (products->view->exact || !products->transposed)
+        return false;
+    cof_skinny rows = cof_skinny_part(&products->sums, 0, products->rows.rows);
+    load_samples(products, vectors);
+    cof_passes_run(products->passes, &(cof_pass){&products->rows, &products->columns, &rows,
+                                                 weigh_block, products, false});
+    total_into_offsets(products, products->columns, products->view->shifts);
+    add_to_samples(products, &rows, sums);
     return true;
 }

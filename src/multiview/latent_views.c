@@ -1,6 +1,7 @@
 #include "multiview/latent_views.h"
 
 #include "base/error.h"
+#include "base/order.h"
 #include "matrix/view.h"
 
 #include <inttypes.h>
@@ -10,6 +11,10 @@
 static const double most_automatic_bernoulli = 1e8;
 /* The starts and stopping rules of GFA and MOFA+ suit features whose variance is about 1. */
 static const double lowest_variance = 1e-3, highest_variance = 1e2;
+
+/* One feature with more than this many times the spread of the wide ones (90th percentile), such as
+ * one with a stray value, would decide MOFA+'s start and its stop. */
+static const double widest_spread = 20;
 
 static bool is_binary(const cof_matrix *matrix)
 {
@@ -90,6 +95,50 @@ static int64_t centre_on_means(cof_treatment *treatment, double *spreads)
     return unused;
 }
 
+/* Returns how many features were scaled down. `room` is as long as the spreads. */
+static int64_t limit_spreads(cof_treatment *treatment, double *spreads, double *room)
+{
+    int64_t used = 0, limited = 0;
+    for (int64_t j = 0; j < treatment->recipe.columns; j++)
+        if (spreads[j] > 0)
+            room[used++] = spreads[j];
+    double limit = widest_spread * cof_select(room, used, (used - 1) * 9 / 10);
+    for (int64_t j = 0; j < treatment->recipe.columns; j++) {
+        if (spreads[j] <= limit)
+            continue;
+        double factor = limit / spreads[j];
+        treatment->recipe.factors[j] *= factor;
+        ((cof_moments *)treatment->moments)[j].squares *= factor * factor;
+        spreads[j] = limit;
+        limited++;
+    }
+    return limited;
+}
+
+/* Adds to the counts of the features that are left out and that are scaled down. */
+static cof_status finish_view(cof_latent *fit, int index, const cof_view *source, cof_pool *pool,
+                              int64_t *unused, int64_t *limited, cof_error *error)
+{
+    cof_latent_view *view = &fit->views[index];
+    cof_treatment *treatment = &fit->treatments[index];
+    view->features = source->matrix.columns;
+    view->preprocessing = treatment->recipe.steps;
+    view->spreads = COF_NEW(cof_owner_pool(fit), double, view->features);
+    double *room = COF_NEW(pool, double, view->features);
+    if (!view->spreads || !room)
+        return COF_FAIL_MEMORY(error);
+    int64_t own = centre_on_means(treatment, view->spreads);
+    if (own == view->features)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "%s: no feature differs between samples; leave this view out",
+                        source->name);
+    *unused += own;
+    if (fit->method == COF_MOFA && source->preprocessing.scale == COF_SCALE_DEFAULT &&
+        view->preprocessing.transform == COF_TRANSFORM_NONE)
+        *limited += limit_spreads(treatment, view->spreads, room);
+    return COF_OK;
+}
+
 cof_status cof_latent_learn_views(cof_latent *fit, const cof_views *views,
                                   const cof_latent_options *options, cof_job *job, cof_error *error)
 {
@@ -107,22 +156,15 @@ cof_status cof_latent_learn_views(cof_latent *fit, const cof_views *views,
         status = cof_treatments_learn(&(cof_views){views->count, items, views->samples},
                                       (cof_treatment_plan){.balance = options->balance}, kept, job,
                                       &fit->treatments, error);
-    int64_t unused = 0;
-    for (int v = 0; status == COF_OK && v < views->count; v++) {
-        cof_latent_view *view = &fit->views[v];
-        view->features = items[v].matrix.columns;
-        view->preprocessing = fit->treatments[v].recipe.steps;
-        if (!(view->spreads = COF_NEW(kept, double, view->features))) {
-            status = COF_FAIL_MEMORY(error);
-            break;
-        }
-        int64_t own = centre_on_means(&fit->treatments[v], view->spreads);
-        unused += own;
-        if (own == view->features)
-            status = COF_FAIL(error, COF_BAD_INPUT,
-                              "%s: no feature differs between samples; leave this view out",
-                              items[v].name);
-    }
+    int64_t unused = 0, limited = 0;
+    for (int v = 0; status == COF_OK && v < views->count; v++)
+        status = finish_view(fit, v, &items[v], &pool, &unused, &limited, error);
+    if (status == COF_OK && limited > 0)
+        cof_job_say(job, COF_WARNING,
+                    "%" PRId64
+                    " of the features vary far more than the rest of their view, and were "
+                    "scaled down; look for stray values or mixed units, or give --scale",
+                    limited);
     if (status == COF_OK && unused > 0)
         cof_job_say(job, COF_WARNING,
                     "%" PRId64

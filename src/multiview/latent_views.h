@@ -5,7 +5,7 @@
 #include "multiview/centred.h"
 
 /** Fill the fit's `treatments`, which centre each feature on its mean, and each view's `features`,
- *  `preprocessing`, `likelihood` and `spreads`. The fit's other fields are not read. */
+ *  `preprocessing`, `likelihood` and `spreads`. Of the fit's other fields, it reads `method`. */
 cof_status cof_latent_learn_views(cof_latent *fit, const cof_views *views,
                                   const cof_latent_options *options, cof_job *job,
                                   cof_error *error);

@@ -48,32 +48,39 @@ static bool prepare_products(pca *work, int width)
     return !work->pool.failed;
 }
 
-static void to_samples(const pca *work, const double *vectors, double *out)
+static void multiply_samples(const pca *work, const double *vectors, double *out)
 {
     memset(out, 0, (size_t)(work->block * work->samples) * sizeof *out);
-    for (int v = 0; v < work->view_count; vectors += cof_padded(work->views[v++].features))
-        cof_products_to_samples(work->products[v], vectors, work->features, NULL, out);
+    for (int v = 0; v < work->view_count; v++) {
+        int64_t length = cof_padded(work->views[v].features);
+        if (cof_products_square_samples(work->products[v], vectors, out))
+            continue;
+        cof_products_to_features(work->products[v], vectors, work->between, length);
+        cof_products_to_samples(work->products[v], work->between, length, NULL, out);
+    }
 }
 
-static void to_features(const pca *work, const double *vectors, double *out)
+static void multiply_features(const pca *work, const double *vectors, double *out)
 {
+    if (work->view_count == 1 && cof_products_square_features(*work->products, vectors, out))
+        return;
+    memset(work->between, 0, (size_t)(work->block * work->samples) * sizeof *out);
+    for (int v = 0; v < work->view_count; vectors += cof_padded(work->views[v++].features))
+        cof_products_to_samples(work->products[v], vectors, work->features, NULL, work->between);
     for (int v = 0; v < work->view_count; out += cof_padded(work->views[v++].features))
-        cof_products_to_features(work->products[v], vectors, out, work->features);
+        cof_products_to_features(work->products[v], work->between, out, work->features);
 }
 
 static void multiply(void *context, const double *vectors, double *out)
 {
     const pca *work = context;
-    if (work->cross_products) {
+    if (work->cross_products)
         cof_multiply(work->block, (int)work->features, (int)work->features, vectors, COF_AS_IS,
                      work->cross_products, COF_AS_IS, out);
-    } else if (work->along_samples) {
-        to_features(work, vectors, work->between);
-        to_samples(work, work->between, out);
-    } else if (work->view_count > 1 || !cof_products_square(*work->products, vectors, out)) {
-        to_samples(work, vectors, work->between);
-        to_features(work, work->between, out);
-    }
+    else if (work->along_samples)
+        multiply_samples(work, vectors, out);
+    else
+        multiply_features(work, vectors, out);
 }
 
 static cof_status search(pca *work, cof_eigenproblem problem, cof_eigenpairs *pairs,

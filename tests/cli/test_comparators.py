@@ -156,6 +156,17 @@ def test_degenerate_input_gives_a_model_and_a_message(cofactor, write, tmp_path,
         assert np.isfinite(table(tmp_path / f"out/{name}.csv").filter(like="factor")).all(axis=None)
 
 
+def test_a_stray_value_does_not_decide_mofa(cofactor, write, tmp_path):
+    write()
+    cofactor("mofa", *FILES, "--rank", 3, "-o", "clean")
+    view = table(tmp_path / "a.csv")
+    view.iloc[7, 4] = 1e12
+    view.to_csv(tmp_path / "a.csv")
+    assert "scaled down" in cofactor("mofa", *FILES, "--rank", 4, "-o", "out").stderr
+    clean, stray = (table(tmp_path / f"{name}/variance.csv") for name in ("clean", "out"))
+    assert stray.loc["b", "total"] == pytest.approx(clean.loc["b", "total"], abs=0.01)
+
+
 def test_mofa_drops_factors_down_to_the_last(cofactor, write, tmp_path):
     write()
     assert "dropped 8 of 10" in cofactor("mofa", *FILES, "--drop-below", 0.1, "-o", "two").stderr
