@@ -10,7 +10,10 @@
 
 #include <string.h>
 
-static const double mostly_zero = 0.5;
+enum {
+    MANY_FEATURES = 1000
+};
+static const double mostly_zero = 0.75;
 
 const char *const *cof_contender_names(void)
 {
@@ -45,15 +48,17 @@ static double *kept_scores(const double *scores, int64_t samples, int rank, cof_
     return cof_pool_copy(pool, scores, samples * rank, sizeof *scores);
 }
 
-/* A feature's variance says nothing where units differ. Among counts, and where most entries are
- * zero, standardizing would give the rarest features the most say. */
+/* A feature's variance says nothing where units differ. But among counts, logged or not, most features
+ * are rare, and standardizing would give those the most say. */
 static cof_status choose_scale(cof_view *view, cof_error *error)
 {
     if (view->preprocessing.scale != COF_SCALE_DEFAULT)
         return COF_OK;
     cof_character character;
     cof_status status = cof_judge_character(&view->matrix, false, &character, error);
-    if (status == COF_OK && !character.counts && character.zero_share < mostly_zero)
+    if (status != COF_OK || character.counts)
+        return status;
+    if (view->matrix.columns < MANY_FEATURES || character.zero_share < mostly_zero)
         view->preprocessing.scale = COF_SCALE_STANDARD;
     return status;
 }
