@@ -47,6 +47,12 @@ typedef struct cof_tile_kernels {
                      double *out, int64_t stride);
     /** grams += weights (per lane) x one packed matrix. */
     void (*spread)(int size, const double *packed, const double *weights, double *grams);
+    /** grams += weights x each lane's own packed matrix, which may be NULL, and is padded to a
+     * multiple of 4. */
+    void (*interleave)(int size, float *const rows[COF_TILE], const double *weights, double *grams);
+    /** The reverse: each lane's own matrix = its weight x its moments. Its padding becomes 0. */
+    void (*separate)(int size, const double *moments, const double *weights,
+                     float *const rows[COF_TILE]);
     /** sums += weights (per lane) x moments, both interleaved. */
     void (*collect)(int size, const double *moments, const double *weights, double *sums);
     /** Update the factors in turn, as independent. With `log_odds`, each value is zero or not with

@@ -67,9 +67,13 @@ static bool has_every_line(const worker *work, int view)
     return work->side == &work->posterior->scores && data->present_count == (double)data->samples;
 }
 
-static float *row_of_line(const cof_end *end, const cof_skinny *rows, int64_t line)
+static void find_rows(const cof_end *end, const cof_skinny *matrix, int64_t first,
+                      const double *weights, float *rows[COF_TILE])
 {
-    return cof_skinny_row(rows, end->rows ? end->rows[line] : line);
+    for (int lane = 0; lane < COF_TILE; lane++)
+        rows[lane] = weights[lane] > 0 ? cof_skinny_row(matrix, end->rows ? end->rows[first + lane]
+                                                                          : first + lane)
+                                       : NULL;
 }
 
 static void add_grams(const worker *work, int view, int64_t first, const double *weights)
@@ -80,11 +84,9 @@ static void add_grams(const worker *work, int view, int64_t first, const double 
                                          work->grams);
         return;
     }
-    for (int lane = 0; lane < COF_TILE; lane++) {
-        const float *seen = weights[lane] > 0 ? row_of_line(end, &end->seen, first + lane) : NULL;
-        for (int p = 0; seen && p < work->size; p++)
-            work->grams[p * COF_TILE + lane] += weights[lane] * seen[p];
-    }
+    float *rows[COF_TILE];
+    find_rows(end, &end->seen, first, weights, rows);
+    work->posterior->kernels->interleave(work->size, rows, weights, work->grams);
 }
 
 static void clear_grams(const worker *work)
@@ -143,11 +145,11 @@ static void send_moments(const worker *work, int64_t first)
         if (!has_every_line(work, view))
             kernels->collect(work->size, work->moments, weights,
                              work->sums + (1 + view) * work->size * COF_TILE);
-        for (int lane = 0; end->sent.values && lane < COF_TILE; lane++) {
-            float *sent = weights[lane] > 0 ? row_of_line(end, &end->sent, first + lane) : NULL;
-            for (int p = 0; sent && p < work->size; p++)
-                sent[p] = (float)(weights[lane] * work->moments[p * COF_TILE + lane]);
-        }
+        if (!end->sent.values)
+            continue;
+        float *rows[COF_TILE];
+        find_rows(end, &end->sent, first, weights, rows);
+        kernels->separate(work->size, work->moments, weights, rows);
     }
 }
 

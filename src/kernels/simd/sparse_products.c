@@ -270,21 +270,38 @@ static void gram(const float *skinny, int width, int stride, const int32_t *rows
     }
 }
 
+COF_INLINE void add_run(int strips, const float *skinny, int64_t stride, const int32_t *rows,
+                        int64_t n, int64_t end, float *out)
+{
+    const int ways = strips <= 2 * VECTOR_STRIPS ? 4 : strips <= 4 * VECTOR_STRIPS ? 2 : 1;
+    row_part sums[4];
+    UNROLLED
+    for (int way = 0; way < ways; way++)
+        clear_part(strips, &sums[way]);
+    for (; rows && n + ways <= end; n += ways) {
+        UNROLLED
+        for (int way = 0; way < ways; way++)
+            add_to_part(strips, &sums[way], 1, skinny + rows[n + way] * stride);
+    }
+    for (; n < end; n++)
+        add_to_part(strips, &sums[0], 1, skinny + (rows ? rows[n] : n) * stride);
+    UNROLLED
+    for (int way = 0; way < ways; way++)
+        add_to_row(strips, out, 1, &sums[way]);
+}
+
 static void add_rows(const float *skinny, int stride, const int32_t *rows, int64_t count,
                      float *out)
 {
     for (int64_t first = 0; first < count; first += GRAM_RUN)
-        for (int left = 0; left < stride; left += STRIP_LANES) {
-            strip sums[4] = {0};
-            int64_t n = first, end = COF_MIN(first + GRAM_RUN, count);
-            for (; rows && n + 4 <= end; n += 4) {
-                UNROLLED
-                for (int way = 0; way < 4; way++)
-                    sums[way] += *(const strip *)(skinny + (int64_t)rows[n + way] * stride + left);
-            }
-            for (; n < end; n++)
-                sums[0] += *(const strip *)(skinny + (rows ? rows[n] : n) * stride + left);
-            *(strip *)(out + left) += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (int left = 0; left < stride;) {
+            int strips = next_piece((stride - left) / STRIP_LANES, MOST_STRIPS);
+            UNROLLED
+            for (int size = 1; size <= MOST_STRIPS; size++)
+                if (size == strips)
+                    add_run(size, skinny + left, stride, rows, first,
+                            COF_MIN(first + GRAM_RUN, count), out + left);
+            left += strips * STRIP_LANES;
         }
 }
 

@@ -85,6 +85,47 @@ static void spread(int size, const double *packed, const double *weights, double
     }
 }
 
+typedef double wide_quad __attribute__((vector_size(32), aligned(8), may_alias));
+
+static void interleave(int size, float *const rows[COF_TILE], const double *weights, double *grams)
+{
+    for (int p = 0; p < size; p += 4)
+        for (int lane = 0; lane < COF_TILE; lane += 4) {
+            quad block[4];
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                block[i] = rows[lane + i] ? *(const quad *)(rows[lane + i] + p) : (quad){0};
+            transpose_quads(block);
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                if (p + i < size)
+                    *(wide_quad *)(grams + (p + i) * COF_TILE + lane) +=
+                        *(const wide_quad *)(weights + lane) *
+                        (wide_quad){block[i][0], block[i][1], block[i][2], block[i][3]};
+        }
+}
+
+static void separate(int size, const double *moments, const double *weights,
+                     float *const rows[COF_TILE])
+{
+    for (int p = 0; p < size; p += 4)
+        for (int lane = 0; lane < COF_TILE; lane += 4) {
+            quad block[4] = {0};
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                if (p + i < size)
+                    block[i] = __builtin_convertvector(
+                        *(const wide_quad *)(weights + lane) *
+                            *(const wide_quad *)(moments + (p + i) * COF_TILE + lane),
+                        quad);
+            transpose_quads(block);
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                if (rows[lane + i])
+                    *(quad *)(rows[lane + i] + p) = block[i];
+        }
+}
+
 static void collect(int size, const double *moments, const double *weights, double *sums)
 {
     for (int lane = 0; lane < COF_TILE; lane += DOUBLE_LANES) {
@@ -242,5 +283,5 @@ static void misfit(const cof_tile *tile, double *misfits)
     }
 }
 
-COF_KERNEL_TABLE(cof_tile_kernels) = {multiply, spread, collect, sweep,
-                                      invert,   solve,  moments, misfit};
+COF_KERNEL_TABLE(cof_tile_kernels) = {multiply, spread, interleave, separate, collect,
+                                      sweep,    invert, solve,      moments,  misfit};
