@@ -37,8 +37,7 @@ struct cof_rounds {
     cof_row_step step_in_pass;
 };
 
-/* More sweeps pay while they cost little beside the product that they make use of. */
-static int count_sweeps(const cof_data *data, int64_t rows, int rank)
+int cof_count_sweeps(const cof_data *data, int64_t rows, int rank)
 {
     double product = (double)cof_data_stored_count(data) * (data->starts ? 4 : 1);
     double affordable = product / (4.0 * (double)rows * rank);
@@ -60,7 +59,7 @@ static void open_side(side *own, const cof_rounds *rounds, const cof_data *data,
     own->joint = single ? own->factors->values : cof_skinny_new(pool, data->rows, rank);
     if (!own->is_free && !divergence)
         return;
-    own->sweeps = count_sweeps(data, longest, rank);
+    own->sweeps = cof_count_sweeps(data, longest, rank);
     own->grams =
         cof_grams_new(data, rank, divergence ? COF_COLUMN_SUM : COF_GRAM_MATRIX, job, pool);
     /* A lone step gains nothing from happening inside the pass, and its targets give the overlaps.
@@ -139,7 +138,7 @@ static cof_row_step plan_step(const cof_rounds *rounds, const side *own, int mod
                                                 : mode == cof_rounds_last_mode(rounds)};
 }
 
-static void add_overlaps(const float *values, const cof_skinny *targets, double *overlaps)
+void cof_add_overlaps(const float *values, const cof_skinny *targets, double *overlaps)
 {
     for (int64_t row = 0; row < targets->rows; row++)
         for (int j = 0; j < targets->width; j++)
@@ -210,7 +209,7 @@ static double step_side(const cof_rounds *rounds, const side *own, cof_round rou
         double result = cof_rows_step_all(rounds->solver, &step, &targets);
         measured += step.measure ? result : 0;
         if (step.measure && round.overlaps)
-            add_overlaps(step.factor->values.values, &targets, round.overlaps);
+            cof_add_overlaps(step.factor->values.values, &targets, round.overlaps);
     }
     return measured;
 }
@@ -255,25 +254,23 @@ double cof_rounds_run(cof_rounds *rounds, cof_round round)
     return total;
 }
 
-bool cof_rounds_term_is_dead(const cof_rounds *rounds, int term)
+bool cof_term_is_dead(const cof_term_side sides[2], double squares, int term)
 {
-    int64_t diagonal = (int64_t)term * (rounds->rows.joint.stride + 1);
-    return (double)cof_grams_whole(rounds->rows.grams)[diagonal] *
-               cof_grams_whole(rounds->columns.grams)[diagonal] <=
-           1e-20 * rounds->squares;
+    int64_t diagonal = (int64_t)term * (sides->values->stride + 1);
+    return (double)sides[0].other_gram[diagonal] * sides[1].other_gram[diagonal] <= 1e-20 * squares;
 }
 
-static int merge_twins(const side *own)
+static int merge_twins(cof_term_side own)
 {
-    const float *gram = cof_grams_whole(own->grams);
-    int stride = own->joint.stride;
-    for (int term = 0; term < own->joint.width; term++)
+    const float *gram = own.other_gram;
+    int stride = own.values->stride;
+    for (int term = 0; term < own.values->width; term++)
         for (int twin = 0; twin < term; twin++) {
             double shared = gram[term * stride + twin], of_twin = gram[twin * (stride + 1)];
             if (!(shared * shared > (1 - 1e-5) * of_twin * gram[term * (stride + 1)]))
                 continue;
-            for (int64_t row = 0; row < own->joint.rows; row++) {
-                float *values = cof_skinny_row(&own->joint, row);
+            for (int64_t row = 0; row < own.values->rows; row++) {
+                float *values = cof_skinny_row(own.values, row);
                 values[twin] += (float)(shared / of_twin) * values[term];
             }
             return term;
@@ -281,12 +278,27 @@ static int merge_twins(const side *own)
     return -1;
 }
 
+int cof_merge_twins(const cof_term_side sides[2])
+{
+    int term = merge_twins(sides[0]);
+    return term >= 0 ? term : merge_twins(sides[1]);
+}
+
+static cof_term_side terms_of(const side *own)
+{
+    return (cof_term_side){&own->joint, cof_grams_whole(own->grams)};
+}
+
+bool cof_rounds_term_is_dead(const cof_rounds *rounds, int term)
+{
+    cof_term_side sides[2] = {terms_of(&rounds->rows), terms_of(&rounds->columns)};
+    return cof_term_is_dead(sides, rounds->squares, term);
+}
+
 int cof_rounds_merge_twins(const cof_rounds *rounds)
 {
-    if (rounds->model->order != 2)
-        return -1;
-    int term = merge_twins(&rounds->rows);
-    return term >= 0 ? term : merge_twins(&rounds->columns);
+    cof_term_side sides[2] = {terms_of(&rounds->rows), terms_of(&rounds->columns)};
+    return rounds->model->order == 2 ? cof_merge_twins(sides) : -1;
 }
 
 cof_status cof_rounds_residual(cof_rounds *rounds, double *squares, cof_error *error)

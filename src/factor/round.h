@@ -39,4 +39,20 @@ int cof_rounds_merge_twins(const cof_rounds *rounds);
 /** The squared error of the model as it is, from the residuals. */
 cof_status cof_rounds_residual(cof_rounds *rounds, double *squares, cof_error *error);
 
+/* For those who run rounds of their own. */
+
+/** More sweeps over `rows` rows pay while they cost little beside the product that they use. */
+int cof_count_sweeps(const cof_data *data, int64_t rows, int rank);
+
+/** Add each column's inner product of a factor's values with its targets. */
+void cof_add_overlaps(const float *values, const cof_skinny *targets, double *overlaps);
+
+typedef struct cof_term_side {
+    const cof_skinny *values;
+    const float *other_gram; /**< of the other side's values */
+} cof_term_side;
+
+bool cof_term_is_dead(const cof_term_side sides[2], double squares, int term);
+int cof_merge_twins(const cof_term_side sides[2]);
+
 #endif

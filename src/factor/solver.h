@@ -12,6 +12,10 @@
 
 #include "factor/model.h"
 
+enum {
+    COF_LONGEST_CURVE = 10000
+};
+
 typedef struct cof_stopping {
     int max_iterations;
     double tolerance;    /**< the share of the loss that an iteration must gain, on average */
@@ -24,7 +28,7 @@ cof_stopping cof_default_stopping(void);
 
 static inline int cof_curve_length(int iterations)
 {
-    return iterations < 10000 ? iterations : 10000;
+    return iterations < COF_LONGEST_CURVE ? iterations : COF_LONGEST_CURVE;
 }
 
 /** The misfit at the target. */
