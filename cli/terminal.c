@@ -16,7 +16,7 @@ enum {
 static const double SECONDS_BEFORE_PROGRESS = 0.25, SECONDS_PER_REDRAW = 0.1;
 
 static volatile sig_atomic_t received_signal;
-static bool shows_notes, shows_progress, progress_on_screen;
+static bool muted, shows_notes, shows_progress, progress_on_screen;
 static double start_time, next_redraw;
 
 static void die_of_signal(__attribute__((unused)) int cause)
@@ -81,7 +81,7 @@ void cof_terminal_attach(cof_run *run, bool quiet)
     shows_notes = !quiet;
     const char *terminal = getenv("TERM");
     shows_progress =
-        !quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+        !quiet && !muted && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     start_time = cof_seconds();
     next_redraw = start_time + SECONDS_BEFORE_PROGRESS;
     catch_unless_ignored(SIGINT);
@@ -90,6 +90,11 @@ void cof_terminal_attach(cof_run *run, bool quiet)
     /* A closed pipe or a file size limit should fail a write, and not end the run unannounced. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+void cof_terminal_mute(void)
+{
+    muted = true;
 }
 
 void cof_terminal_clear(void)
@@ -103,6 +108,8 @@ void cof_terminal_clear(void)
 
 void cof_terminal_message(const char *prefix, const char *text)
 {
+    if (muted)
+        return;
     cof_terminal_clear();
     fputs(prefix, stderr);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
@@ -112,7 +119,7 @@ void cof_terminal_message(const char *prefix, const char *text)
 
 void cof_terminal_end_if_signalled(void)
 {
-    if (!received_signal)
+    if (!received_signal || muted)
         return;
     cof_terminal_message("cofactor: ", "interrupted");
     die_of_signal(received_signal);

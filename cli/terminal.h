@@ -7,6 +7,9 @@
 /** Set the callbacks of `run`, and turn Ctrl-C, SIGTERM and SIGHUP into a cancellation. */
 void cof_terminal_attach(cof_run *run, bool quiet);
 
+/** For a process that another one speaks for: print nothing, and outlive a signal. */
+void cof_terminal_mute(void);
+
 /** Remove the progress line. Call it before printing anything. */
 void cof_terminal_clear(void);
 

@@ -77,7 +77,8 @@ extern const cof_command *const cof_commands[];
 struct cof_call {
     /** The front's part: set `inputs`, and pass each option to cof_call_store(). */
     cof_status (*fill)(cof_call *call, cof_error *error);
-    cof_request request; /**< what the caller has in memory */
+    cof_request request;   /**< what the caller has in memory */
+    struct cof_team *team; /**< NULL, or the processes that all make this call */
     const cof_command *command;
 
     /* Ready after cof_call_parse(). */

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/order.h"
 #include "factor/divergence.h"
-#include "factor/rank.h"
+#include "factor/fitting.h"
 #include "factor/search.h"
 #include "matrix/lapack.h"
 
@@ -85,8 +85,7 @@ static cof_status open_data(problem *work, cof_error *error)
     if (data->lowest < 0 || isinf(data->highest))
         return refuse_values(work, error);
     if (data->highest == 0 && !only_scores_are_free(work))
-        return COF_FAIL(error, COF_BAD_INPUT, "every value is %s, so there is nothing to factorize",
-                        data->missing_count == 0 ? "zero" : "zero or missing");
+        return cof_refuse_zeros(data->missing_count, error);
     return COF_OK;
 }
 
@@ -103,9 +102,7 @@ static cof_status check_rank(const problem *work, int rank, cof_error *error)
 {
     const cof_unfolding *array = work->array;
     if (rank > highest_rank(array) && !only_scores_are_free(work))
-        return COF_FAIL(error, COF_BAD_INPUT,
-                        "the rank is %d, but data of this shape has a rank of at most %" PRId64,
-                        rank, highest_rank(array));
+        return cof_refuse_rank(rank, highest_rank(array), error);
     double copies = 6.0 + work->options->starts;
     return cof_check_memory(4.0 * (double)cof_data_stored_count(&work->data) +
                                 4 * copies * cof_skinny_stride(rank) *
@@ -150,12 +147,9 @@ static cof_status choose_units(problem *work, cof_error *error)
 static void convert_penalties(problem *work)
 {
     int of_loss = ilogb(work->data.unit) * (work->model.loss == COF_LOSS_SQUARED ? 2 : 1);
-    for (int mode = 0; mode < work->model.order; mode++) {
-        int exponent = ilogb(work->units[mode]);
-        cof_factor *factor = &work->model.factors[mode];
-        factor->l1 = fmin(ldexp(constraint_of(work, mode)->l1, exponent - of_loss), 1e18);
-        factor->l2 = fmin(ldexp(constraint_of(work, mode)->l2, 2 * exponent - of_loss), 1e18);
-    }
+    for (int mode = 0; mode < work->model.order; mode++)
+        cof_set_penalties(&work->model.factors[mode], constraint_of(work, mode),
+                          ilogb(work->units[mode]), of_loss);
 }
 
 static cof_status settle_rank(problem *work, cof_factorization *fit, cof_error *error)
@@ -170,19 +164,9 @@ static cof_status settle_rank(problem *work, cof_factorization *fit, cof_error *
     status = cof_choose_rank(&work->data, &work->model,
                              cof_default_rank_search(limit, work->job.run.seed),
                              cof_owner_pool(fit), &work->job, &choice, error);
-    if (status != COF_OK)
-        return status;
-    fit->rank = choice.rank;
-    fit->trials = choice.trials;
-    fit->trial_count = choice.trial_count;
-    cof_job_say(&work->job, COF_NOTE, "chose rank %d by cross-validation on held-out entries",
-                fit->rank);
-    if (fit->rank == options->max_rank)
-        cof_job_say(&work->job, COF_WARNING,
-                    "held-out entries were still predicted better at rank %d, the highest tried; "
-                    "raise --max-rank, or give --rank for a simpler summary",
-                    fit->rank);
-    return COF_OK;
+    if (status == COF_OK)
+        cof_take_rank_choice(fit, &choice, options->max_rank, &work->job);
+    return status;
 }
 
 static cof_status build_model(problem *work, int rank, cof_error *error)
@@ -315,13 +299,9 @@ static bool sort_terms(problem *work)
     return true;
 }
 
-/* The last digits of the error take as many iterations as all the others, so large fits go without.
- */
 static double tolerance_of(const problem *work)
 {
-    if (work->options->tolerance >= 0)
-        return work->options->tolerance;
-    return cof_pass_work(&work->data, work->model.rank) < 2e7 ? 1e-6 : 1e-5;
+    return cof_tolerance_for(work->options, cof_pass_work(&work->data, work->model.rank));
 }
 
 static cof_status search(problem *work, cof_error *error)
@@ -342,10 +322,7 @@ static cof_status search(problem *work, cof_error *error)
     if (status != COF_OK)
         return status;
     if (!work->outcome.converged)
-        cof_job_say(
-            &work->job, COF_WARNING,
-            "the fit was still improving after %d iterations; raise --max-iterations to go on",
-            work->outcome.iterations);
+        cof_warn_of_no_convergence(&work->job, work->outcome.iterations);
     status = estimate_overlaps(work, error);
     if (status == COF_OK) {
         sort_terms(work);
@@ -399,12 +376,9 @@ static void copy_factor(const problem *work, int mode, double *target)
 static cof_status report(problem *work, cof_factorization *fit, cof_error *error)
 {
     cof_pool *pool = cof_owner_pool(fit);
-    int rank = fit->rank, empty = 0;
-    fit->curve_length = cof_curve_length(work->outcome.iterations);
-    fit->curve = COF_NEW(pool, double, fit->curve_length);
-    fit->variance_explained = COF_NEW(pool, double, rank);
+    int rank = fit->rank;
     if (work->options->starts > 1 && !only_scores_are_free(work))
-        fit->stability = COF_NEW(pool, double, rank);
+        fit->stability = cof_pool_copy(pool, work->stability, rank, sizeof(double));
     for (int mode = 0; mode < fit->order; mode++) {
         fit->sizes[mode] = work->array->sizes[mode];
         fit->factors[mode] = COF_NEW(pool, double, (fit->sizes[mode] * rank));
@@ -414,31 +388,10 @@ static cof_status report(problem *work, cof_factorization *fit, cof_error *error
 
     for (int mode = 0; mode < fit->order; mode++)
         copy_factor(work, mode, fit->factors[callers_mode(work, mode)]);
-    double unexplained = work->data.squares > 0 ? work->squared_error / work->data.squares : 0,
-           total = 0;
-    for (int j = 0; j < rank; j++)
-        total += work->overlaps[j];
-    for (int j = 0; j < rank; j++) {
-        double overlap = work->overlaps[j];
-        fit->variance_explained[j] = overlap > 0 ? overlap / total * fmax(1 - unexplained, 0) : 0;
-        empty += !(overlap > 0);
-        if (fit->stability)
-            fit->stability[j] = work->stability[j];
-    }
-    fit->relative_error = sqrt(unexplained);
-    fit->absolute_error = sqrt(work->squared_error) * work->data.unit;
-    fit->divergence = fit->loss == COF_LOSS_KL ? work->outcome.misfit * work->data.unit : 0;
-    fit->iterations = work->outcome.iterations;
-    for (int i = 0; i < fit->curve_length; i++)
-        fit->curve[i] = fit->loss == COF_LOSS_KL ? work->curve[i] * work->data.unit
-                                                 : sqrt(work->curve[i] / work->data.squares);
     fit->tolerance = tolerance_of(work);
-    fit->converged = work->outcome.converged;
-    if (empty > 0 && !only_scores_are_free(work))
-        cof_job_say(&work->job, COF_WARNING,
-                    "%d of the %d factors came out empty; lower the rank, or any penalty", empty,
-                    rank);
-    return COF_OK;
+    cof_fit_record record = {&work->data, work->outcome, work->squared_error, work->overlaps,
+                             work->curve};
+    return cof_describe_fit(fit, record, only_scores_are_free(work) ? NULL : &work->job, error);
 }
 
 static cof_status run_problem(problem *work, cof_factorization *fit, cof_error *error)

@@ -29,16 +29,22 @@ static void read_matrix(cof_h5 *file, hid_t object, cof_reading *reading)
 {
     bool transpose = reading->options->transpose;
     if (!cof_h5_is_group(object)) {
-        cof_h5_dense_matrix(file, object, transpose, reading->dataset);
+        if (reading->stored)
+            cof_h5_leave_matrix(file, object, -1, transpose, reading);
+        else
+            cof_h5_dense_matrix(file, object, transpose, reading->dataset);
         return;
     }
     bool is_old = cof_h5_attribute(file, object, "h5sparse_format") >= 0;
     const char *kind = cof_h5_tag(file, object, is_old ? "h5sparse_format" : "encoding-type");
     if (strncmp(kind, "csr", 3) != 0 && strncmp(kind, "csc", 3) != 0)
         cof_h5_refuse(file, object, "is neither an array nor a CSR or CSC matrix");
-    cof_h5_sparse_matrix(file, object,
-                         cof_h5_attribute(file, object, is_old ? "h5sparse_shape" : "shape"),
-                         strncmp(kind, "csc", 3) == 0, transpose, reading->dataset);
+    hid_t shape = cof_h5_attribute(file, object, is_old ? "h5sparse_shape" : "shape");
+    bool by_column = strncmp(kind, "csc", 3) == 0;
+    if (reading->stored)
+        cof_h5_leave_matrix(file, object, shape, by_column != transpose, reading);
+    else
+        cof_h5_sparse_matrix(file, object, shape, by_column, transpose, reading->dataset);
 }
 
 static bool holds_nothing(cof_h5 *file, hid_t object)

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "io/sparse.h"
+#include "io/stored.h"
 #include "io/values.h"
 
 #include <inttypes.h>
@@ -51,7 +52,7 @@ void cof_h5_dense_matrix(cof_h5 *file, hid_t object, bool transpose, cof_dataset
         read_values(file, &array, transpose ? COF_LINES_ARE_FEATURES : COF_LINES_ARE_ROWS, dataset);
 }
 
-static int64_t *read_starts(cof_h5 *file, hid_t group, int64_t lines)
+int64_t *cof_h5_starts(cof_h5 *file, hid_t group, int64_t lines)
 {
     cof_h5_array array;
     double *numbers =
@@ -83,7 +84,7 @@ void cof_h5_sparse_matrix(cof_h5 *file, hid_t group, hid_t shape, bool by_column
                          .rows = (int64_t)size[by_column],
                          .columns = (int64_t)size[!by_column],
                          .count = data.rows};
-    sparse.starts = read_starts(file, group, sparse.rows);
+    sparse.starts = cof_h5_starts(file, group, sparse.rows);
     sparse.indices =
         cof_h5_numbers(file, cof_h5_need(file, group, "indices"), NULL, COF_H5_INDICES, &indices);
     if (indices.rows != data.rows || indices.width != 1 || data.width != 1)
@@ -98,6 +99,49 @@ void cof_h5_sparse_matrix(cof_h5 *file, hid_t group, hid_t shape, bool by_column
         file->status = cof_sparse_transpose(&sparse, file->error);
     if (cof_h5_fine(file))
         file->status = cof_sparse_finish(&sparse, file->job, &dataset->matrix, file->error);
+}
+
+static void describe_sparse(cof_h5 *file, hid_t group, hid_t shape, bool is_csc, cof_stored *stored)
+{
+    cof_h5_array sizes, indices;
+    const double *size = cof_h5_numbers(file, shape, NULL, COF_H5_DOUBLES, &sizes);
+    cof_h5_inspect(file, cof_h5_need(file, group, "indices"), NULL, &indices);
+    if (!size || sizes.rows * sizes.width != 2 || indices.rows != stored->count ||
+        indices.width != 1) {
+        cof_h5_refuse(file, group, "has parts that do not fit each other, so the file is damaged");
+        return;
+    }
+    if (cof_h5_fine(file))
+        file->status = cof_sparse_check_shape(size[0], size[1], (double)stored->count, file->error);
+    stored->lines = cof_h5_fine(file) ? (int64_t)size[is_csc] : 0;
+    stored->length = cof_h5_fine(file) ? (int64_t)size[!is_csc] : 0;
+}
+
+void cof_h5_leave_matrix(cof_h5 *file, hid_t object, hid_t shape, bool by_column,
+                         cof_reading *reading)
+{
+    cof_h5_array array;
+    bool sparse = cof_h5_is_group(object);
+    if (!cof_h5_inspect(file, sparse ? cof_h5_need(file, object, "data") : object, NULL, &array))
+        return;
+    ssize_t length = H5Iget_name(object, NULL, 0);
+    char *name = cof_h5_allocate(file, length + 1, 1);
+    if (!name || !cof_h5_check(file, object, H5Iget_name(object, name, (size_t)length + 1)))
+        return;
+    cof_stored *stored = reading->stored;
+    *stored = (cof_stored){.path = reading->dataset->path,
+                           .object = name,
+                           .type = {H5Tget_class(array.type) == H5T_FLOAT ? 'f' : 'i',
+                                    (uint8_t)H5Tget_size(array.type), false},
+                           .lines = array.rows,
+                           .length = array.width,
+                           .count = array.rows * array.width,
+                           .by_column = by_column,
+                           .sparse = sparse};
+    if (sparse)
+        describe_sparse(file, object, shape, by_column != reading->options->transpose, stored);
+    if (cof_h5_fine(file))
+        file->status = cof_stored_shape(stored, &reading->dataset->matrix, file->error);
 }
 
 void cof_h5_set_names(cof_h5 *file, cof_h5_texts observations, cof_h5_texts features,

@@ -234,22 +234,21 @@ static double read_pieces(const transfer *plan)
     return sum;
 }
 
-static void read_by_library(const transfer *plan, const cof_h5_array *array)
+void cof_h5_read_part(cof_h5 *file, const cof_h5_array *array, const hsize_t corner[2],
+                      const hsize_t shape[2], cof_h5_form form, void *target)
 {
-    cof_h5 *file = plan->file;
     const hid_t types[] = {H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE, H5T_NATIVE_INT32};
-    if (plan->rows == array->rows) {
-        cof_h5_read(file, array, types[plan->form], plan->target);
+    if ((int64_t)shape[0] == array->rows && (int64_t)shape[1] == array->width) {
+        cof_h5_read(file, array, types[form], target);
         return;
     }
-    hsize_t corner[2] = {(hsize_t)plan->first}, shape[2] = {plan->rows, plan->width};
-    hid_t part = cof_h5_keep(file, array->object, H5Dget_space(array->object));
-    hid_t block = cof_h5_keep(file, array->object, H5Screate_simple(array->rank, shape, NULL));
+    hid_t part = H5Dget_space(array->object), block = H5Screate_simple(array->rank, shape, NULL);
     if (cof_h5_check(file, array->object,
                      H5Sselect_hyperslab(part, H5S_SELECT_SET, corner, NULL, shape, NULL)))
-        cof_h5_check(
-            file, array->object,
-            H5Dread(array->object, types[plan->form], block, part, H5P_DEFAULT, plan->target));
+        cof_h5_check(file, array->object,
+                     H5Dread(array->object, types[form], block, part, H5P_DEFAULT, target));
+    H5Sclose(part);
+    H5Sclose(block);
 }
 
 int64_t cof_h5_row_step(const cof_h5_array *array)
@@ -277,7 +276,8 @@ double cof_h5_read_rows(cof_h5 *file, const cof_h5_array *array, int64_t first, 
                      .target = target};
     if (plan_pieces(array, &plan))
         return read_pieces(&plan);
-    read_by_library(&plan, array);
+    cof_h5_read_part(file, array, (hsize_t[]){first, 0}, (hsize_t[]){rows, array->width}, form,
+                     target);
     return form == COF_H5_DOUBLES  ? cof_sum_doubles(target, rows * array->width)
            : form == COF_H5_FLOATS ? cof_sum_floats(target, rows * array->width)
                                    : 0;

@@ -117,6 +117,17 @@ int64_t cof_names_make_distinct(const char **names, int64_t count, cof_strings *
     return failed ? -1 : repeats;
 }
 
+const char **cof_number_features(int64_t count, cof_strings *strings)
+{
+    const char **names = COF_NEW(strings->pool, const char *, count);
+    for (int64_t i = 0; i < count && !strings->pool->failed; i++) {
+        char name[32];
+        names[i] =
+            cof_strings_add(strings, name, snprintf(name, sizeof name, "feature%" PRId64, i + 1));
+    }
+    return names;
+}
+
 bool cof_is_utf8(const char *text, int64_t length)
 {
     unsigned char bits = 0;

@@ -35,6 +35,9 @@ uint64_t cof_hash_text(const char *text);
 int64_t cof_names_make_distinct(const char **names, int64_t count, cof_strings *strings,
                                 const char **first_repeat);
 
+/** "feature1", "feature2", ... Check the pool for failure. */
+const char **cof_number_features(int64_t count, cof_strings *strings);
+
 bool cof_is_utf8(const char *text, int64_t length);
 
 /** Whether `text` is one of the `words`, which '|' separates, in any letter case. */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "io/decimal.h"
+#include "io/stored.h"
 #include "io/values.h"
 
 #include <inttypes.h>
@@ -174,6 +175,18 @@ cof_status cof_read_npy(cof_reading *reading, cof_error *error)
     if (status != COF_OK)
         goto out;
     bool by_column = npy.fortran_order && npy.order == 2;
+    if (reading->stored) {
+        *reading->stored =
+            (cof_stored){.path = dataset->path,
+                         .offset = npy.offset,
+                         .type = npy.type,
+                         .lines = by_column ? npy.count / npy.shape[0] : npy.shape[0],
+                         .length = by_column ? npy.shape[0] : npy.count / npy.shape[0],
+                         .count = npy.count,
+                         .by_column = by_column != reading->options->transpose};
+        status = cof_stored_shape(reading->stored, &dataset->matrix, error);
+        goto out;
+    }
     cof_values values = {.pool = reading->pool,
                          .width = by_column ? npy.shape[0] : npy.count / npy.shape[0],
                          .kind = by_column != reading->options->transpose ? COF_LINES_ARE_FEATURES

@@ -5,6 +5,8 @@
 #include "io/decimal.h"
 #include "io/formats.h"
 #include "io/join.h"
+#include "io/npy.h"
+#include "io/stored.h"
 #include "io/tenx.h"
 #include "matrix/view.h"
 
@@ -138,12 +140,7 @@ static cof_status name_features(cof_reading *reading, cof_error *error)
                         dataset->path, repeats, repeats == 1 ? " repeats" : "s repeat", repeated);
         return repeats < 0 ? COF_FAIL_MEMORY(error) : COF_OK;
     }
-    dataset->features = names = COF_NEW(reading->pool, const char *, count);
-    for (int64_t i = 0; i < count && !reading->pool->failed; i++) {
-        char name[32];
-        names[i] = cof_strings_add(&reading->strings, name,
-                                   snprintf(name, sizeof name, "feature%" PRId64, i + 1));
-    }
+    dataset->features = cof_number_features(count, &reading->strings);
     return reading->pool->failed ? COF_FAIL_MEMORY(error) : COF_OK;
 }
 
@@ -298,8 +295,8 @@ static cof_status take_supplied(cof_reading *reading, const cof_dataset *supplie
 }
 
 static cof_status read_view(cof_purpose purpose, const char *path, cof_read_options options,
-                            cof_view_turn *turn, cof_job *job, cof_dataset **result,
-                            cof_error *error)
+                            cof_view_turn *turn, cof_stored *stored, cof_job *job,
+                            cof_dataset **result, cof_error *error)
 {
     cof_dataset *dataset = cof_owner_new(sizeof *dataset);
     if (!dataset)
@@ -307,6 +304,7 @@ static cof_status read_view(cof_purpose purpose, const char *path, cof_read_opti
     cof_pool *pool = cof_owner_pool(dataset);
     cof_reading reading = {.path = path,
                            .turn = turn,
+                           .stored = stored,
                            .options = &options,
                            .purpose = purpose,
                            .job = job,
@@ -334,8 +332,33 @@ cof_status cof_read_for(cof_purpose purpose, const char *path, const cof_read_op
                         cof_job *job, cof_dataset **dataset, cof_error *error)
 {
     return read_view(purpose, path,
-                     purpose == COF_READ_DATA ? *options : companion_options(options), NULL, job,
-                     dataset, error);
+                     purpose == COF_READ_DATA ? *options : companion_options(options), NULL, NULL,
+                     job, dataset, error);
+}
+
+bool cof_may_stay_stored(const char *path, const cof_read_options *options)
+{
+    const cof_format *format;
+    struct stat facts;
+    if (options->drop || options->coordinates || find_supplied(options, path))
+        return false;
+    if (stat(path, &facts) != 0)
+        return true;
+    return S_ISREG(facts.st_mode) &&
+           (cof_find_format(path, &format, NULL) != COF_OK || format->read == cof_read_npy ||
+            format->read == cof_read_hdf5);
+}
+
+cof_status cof_read_stored(const char *path, const cof_read_options *options, cof_job *job,
+                           cof_dataset **dataset, cof_stored *stored, cof_error *error)
+{
+    *stored = (cof_stored){0};
+    cof_status status =
+        read_view(COF_READ_DATA, path, *options, NULL,
+                  cof_may_stay_stored(path, options) ? stored : NULL, job, dataset, error);
+    if (status == COF_OK && !stored->path)
+        *stored = cof_stored_in_memory(&(*dataset)->matrix);
+    return status;
 }
 
 /* `given` may be NULL. */
@@ -382,9 +405,9 @@ cof_status cof_read_views(const char *path, const cof_read_options *given, const
         cof_dataset **items = cof_pool_resize(cof_owner_pool(views), views->items, turn.next + 1,
                                               sizeof(cof_dataset *));
         views->items = items ? items : views->items;
-        status =
-            items ? read_view(COF_READ_DATA, path, options, &turn, &job, &items[turn.next], error)
-                  : COF_FAIL_MEMORY(error);
+        status = items ? read_view(COF_READ_DATA, path, options, &turn, NULL, &job,
+                                   &items[turn.next], error)
+                       : COF_FAIL_MEMORY(error);
         views->count += status == COF_OK;
     }
     if (status != COF_OK)

@@ -23,7 +23,8 @@ typedef struct cof_view_turn {
 typedef struct cof_reading {
     const char *path; /**< of the file, also when the user named its folder */
     bool in_folder;
-    cof_view_turn *turn; /**< NULL when one view is wanted */
+    cof_view_turn *turn;       /**< NULL when one view is wanted */
+    struct cof_stored *stored; /**< NULL, or a reader that can leaves the numbers in the file */
     const cof_read_options *options;
     cof_purpose purpose;
     cof_job *job;

@@ -14,7 +14,7 @@ enum {
     ENTRIES_PER_THREAD = 1 << 18
 };
 
-cof_status cof_sparse_check_size(double rows, double columns, double count, cof_error *error)
+cof_status cof_sparse_check_shape(double rows, double columns, double count, cof_error *error)
 {
     if (!(rows >= 0 && columns >= 0 && count >= 0) || rows > INT32_MAX || columns > INT32_MAX ||
         rows + columns > FREE_LINES + LINES_PER_ENTRY * count)
@@ -22,11 +22,18 @@ cof_status cof_sparse_check_size(double rows, double columns, double count, cof_
                         "a shape of %.6g x %.6g with %.6g entries is past the limits (2^31 rows or "
                         "columns, and not nearly all of them empty); the file may be damaged",
                         rows, columns, count);
-    return cof_check_memory(8 * (count + rows), "the matrix",
-                            "use a part of it, or a larger machine", error);
+    return COF_OK;
 }
 
-cof_status cof_sparse_check(const cof_sparse *sparse, cof_error *error)
+cof_status cof_sparse_check_size(double rows, double columns, double count, cof_error *error)
+{
+    cof_status status = cof_sparse_check_shape(rows, columns, count, error);
+    return status != COF_OK ? status
+                            : cof_check_memory(8 * (count + rows), "the matrix",
+                                               "use a part of it, or a larger machine", error);
+}
+
+cof_status cof_sparse_check_starts(const cof_sparse *sparse, cof_error *error)
 {
     bool rising = sparse->starts[0] == 0 && sparse->starts[sparse->rows] == sparse->count;
     for (int64_t row = 0; row < sparse->rows; row++)
@@ -35,6 +42,11 @@ cof_status cof_sparse_check(const cof_sparse *sparse, cof_error *error)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "'indptr' does not rise from 0 to the number of entries, as after an "
                         "overflow of 32-bit offsets; write the file again");
+    return COF_OK;
+}
+
+cof_status cof_sparse_check_indices(const cof_sparse *sparse, cof_error *error)
+{
     int outside = 0;
     for (int64_t i = 0; i < sparse->count; i++)
         outside |= (uint32_t)sparse->indices[i] >= (uint32_t)sparse->columns;
@@ -42,6 +54,12 @@ cof_status cof_sparse_check(const cof_sparse *sparse, cof_error *error)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "'indices' points outside the matrix; the file is damaged");
     return COF_OK;
+}
+
+cof_status cof_sparse_check(const cof_sparse *sparse, cof_error *error)
+{
+    cof_status status = cof_sparse_check_starts(sparse, error);
+    return status == COF_OK ? cof_sparse_check_indices(sparse, error) : status;
 }
 
 static size_t value_size(const cof_sparse *sparse)

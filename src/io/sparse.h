@@ -17,10 +17,15 @@ typedef struct cof_sparse {
 } cof_sparse;
 
 /** Refuse a declared shape that is past the limits, or out of all proportion to the entries. */
+cof_status cof_sparse_check_shape(double rows, double columns, double count, cof_error *error);
+
+/** The same, and a matrix that memory cannot hold. */
 cof_status cof_sparse_check_size(double rows, double columns, double count, cof_error *error);
 
 /** Refuse starts and indices that do not describe a matrix. */
 cof_status cof_sparse_check(const cof_sparse *sparse, cof_error *error);
+cof_status cof_sparse_check_starts(const cof_sparse *sparse, cof_error *error);
+cof_status cof_sparse_check_indices(const cof_sparse *sparse, cof_error *error);
 
 /** Group the entries by their `entry_rows`, which are released, and set the starts. */
 cof_status cof_sparse_group(cof_sparse *sparse, int32_t *entry_rows, cof_error *error);

@@ -39,6 +39,15 @@ cof_data cof_data_transposed(const cof_data *data)
     return other;
 }
 
+void cof_data_drop_unit(cof_data *data)
+{
+    data->lowest *= data->unit;
+    data->highest *= data->unit;
+    data->sum *= data->unit;
+    data->squares *= data->unit * data->unit;
+    data->unit = data->scale = 1;
+}
+
 int64_t cof_data_row(const cof_data *data, int64_t row, float *values, int32_t *columns)
 {
     int64_t first = data->starts ? data->starts[row] : row * (data->transposed ? 1 : data->stride);
@@ -55,8 +64,7 @@ int64_t cof_data_row(const cof_data *data, int64_t row, float *values, int32_t *
     return count;
 }
 
-/* A power of two that brings `largest` near 1, or 1 if sums of its squares fit float32 as it is. */
-static double scale_for(double largest, int largest_exponent)
+double cof_scale_for(double largest, int largest_exponent)
 {
     if (largest == 0 || isinf(largest) || (largest >= 0x1p-20 && largest <= 0x1p24))
         return 1;
@@ -100,7 +108,7 @@ static cof_status finish_opening(cof_data *data, bool clip_negative, cof_pool *p
     data->floor = -INFINITY;
     summarize(data, job);
     bool clipped = clip_negative && data->lowest < 0 && !isinf(data->lowest);
-    data->scale = (float)scale_for(COF_MAX(data->highest, clipped ? 0 : -data->lowest), 126);
+    data->scale = (float)cof_scale_for(COF_MAX(data->highest, clipped ? 0 : -data->lowest), 126);
     data->unit /= data->scale;
     if (clipped)
         data->floor = 0;
@@ -151,7 +159,7 @@ static void narrow(const cof_matrix *matrix, bool clip_negative, const cof_job *
             largest = COF_MAX(found, largest);
         }
         data->unit = 1 / scale;
-        scale = scale_for(largest, 1020);
+        scale = cof_scale_for(largest, 1020);
     } while (scale * data->unit != 1);
     data->values = values;
     data->stride = matrix->columns;

@@ -72,6 +72,14 @@ cof_status cof_data_sketch(const cof_data *data, const cof_skinny *left, const d
 cof_status cof_data_sample(const cof_data *data, int64_t count, uint64_t seed, cof_pool *pool,
                            const cof_job *job, cof_data *sample, cof_error *error);
 
+/** A power of two that brings `largest` near 1, or 1 if sums of its squares fit float32 as it is.
+ */
+double cof_scale_for(double largest, int largest_exponent);
+
+/** Let products see borrowed float32 values as they are, so that several data sets share a scale.
+ */
+void cof_data_drop_unit(cof_data *data);
+
 /** Rows for columns, in the same memory. */
 cof_data cof_data_transposed(const cof_data *data);
 

@@ -138,22 +138,24 @@ static cof_moments moments_of(const summing *work, int group, int64_t column)
     };
 }
 
+cof_moments cof_moments_join(cof_moments all, cof_moments part)
+{
+    if (all.count == 0 || part.count == 0)
+        return part.count > 0 ? part : all;
+    double gap = part.mean - all.mean, share = part.count / (all.count + part.count);
+    all.squares += part.squares + gap * gap * all.count * share;
+    all.mean += gap * share;
+    all.count += part.count;
+    all.minimum = COF_MIN(all.minimum, part.minimum);
+    all.maximum = COF_MAX(all.maximum, part.maximum);
+    return all;
+}
+
 static cof_moments merge(const cof_moments *parts, int count)
 {
     cof_moments all = {0};
-    for (int i = 0; i < count; i++) {
-        cof_moments part = parts[i];
-        if (all.count == 0 || part.count == 0) {
-            all = part.count > 0 ? part : all;
-            continue;
-        }
-        double gap = part.mean - all.mean, share = part.count / (all.count + part.count);
-        all.squares += part.squares + gap * gap * all.count * share;
-        all.mean += gap * share;
-        all.count += part.count;
-        all.minimum = COF_MIN(all.minimum, part.minimum);
-        all.maximum = COF_MAX(all.maximum, part.maximum);
-    }
+    for (int i = 0; i < count; i++)
+        all = cof_moments_join(all, parts[i]);
     return all;
 }
 

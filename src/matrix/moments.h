@@ -12,6 +12,9 @@ typedef struct cof_moments {
     double minimum, maximum;
 } cof_moments;
 
+/** Those of two sets of values together. */
+cof_moments cof_moments_join(cof_moments all, cof_moments part);
+
 typedef struct cof_row_source {
     const cof_matrix *matrix;
     const int32_t *rows; /**< NULL: the first `count` */

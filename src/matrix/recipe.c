@@ -59,7 +59,7 @@ static double row_total(const double *shares, const int32_t *columns, int64_t co
         else if (shares)
             seen_share -= shares[columns ? columns[i] : i];
     }
-    return seen_share > 1e-6 ? total / seen_share : total;
+    return cof_total_with_gaps(total, seen_share);
 }
 
 /* A row of counts has few distinct values, so recent results are kept. */
@@ -80,6 +80,15 @@ static void take_logarithms(double *values, int64_t count)
     }
 }
 
+void cof_transform_values(cof_transform transform, int64_t count, double *values)
+{
+    if (transform == COF_TRANSFORM_SQRT)
+        for (int64_t i = 0; i < count; i++)
+            values[i] = sqrt(values[i]);
+    if (transform == COF_TRANSFORM_LOG)
+        take_logarithms(values, count);
+}
+
 static double normalize_and_transform(const cof_recipe *recipe, const int32_t *columns,
                                       int64_t count, double *values)
 {
@@ -91,11 +100,7 @@ static double normalize_and_transform(const cof_recipe *recipe, const int32_t *c
         for (int64_t i = 0; i < count; i++)
             values[i] *= factor;
     }
-    if (recipe->steps.transform == COF_TRANSFORM_SQRT)
-        for (int64_t i = 0; i < count; i++)
-            values[i] = sqrt(values[i]);
-    if (recipe->steps.transform == COF_TRANSFORM_LOG)
-        take_logarithms(values, count);
+    cof_transform_values(recipe->steps.transform, count, values);
     return brightness;
 }
 
@@ -142,6 +147,24 @@ static void to_transformed(const void *context, int64_t row, const int32_t *colu
     normalize_and_transform(context, columns, count, values);
 }
 
+void cof_recipe_set_shares(cof_recipe *recipe, const cof_moments *moments)
+{
+    double sum = 0;
+    for (int64_t column = 0; column < recipe->columns; column++)
+        sum += moments[column].mean;
+    for (int64_t column = 0; column < recipe->columns; column++)
+        recipe->shares[column] = sum > 0 ? moments[column].mean / sum : 0;
+}
+
+void cof_recipe_set_row_total(cof_recipe *recipe, double *totals, int64_t count)
+{
+    int64_t positive = 0;
+    for (int64_t row = 0; row < count; row++)
+        if (totals[row] > 0)
+            totals[positive++] = totals[row];
+    recipe->row_total = positive > 0 ? cof_median(totals, positive) : 1;
+}
+
 static cof_status learn_normalization(cof_recipe *recipe, cof_row_source source,
                                       cof_moments *moments, cof_job *job, cof_error *error)
 {
@@ -156,20 +179,12 @@ static cof_status learn_normalization(cof_recipe *recipe, cof_row_source source,
     bool has_gaps = true;
     for (int round = 0; round < 2 && has_gaps && status == COF_OK; round++) {
         status = cof_column_moments(&source, false, job, moments, error);
-        double sum = 0;
         has_gaps = false;
-        for (int64_t column = 0; column < recipe->columns; column++) {
-            sum += moments[column].mean;
-            has_gaps |= moments[column].count < (double)source.count;
-        }
         for (int64_t column = 0; column < recipe->columns; column++)
-            recipe->shares[column] = sum > 0 ? moments[column].mean / sum : 0;
+            has_gaps |= moments[column].count < (double)source.count;
+        cof_recipe_set_shares(recipe, moments);
     }
-    int64_t positive = 0;
-    for (int64_t row = 0; row < source.count; row++)
-        if (state.totals[row] > 0)
-            state.totals[positive++] = state.totals[row];
-    recipe->row_total = positive > 0 ? cof_median(state.totals, positive) : 1;
+    cof_recipe_set_row_total(recipe, state.totals, source.count);
     cof_pool_free(&pool);
     return status;
 }

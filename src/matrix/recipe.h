@@ -37,6 +37,21 @@ void cof_recipe_set_scale(cof_recipe *recipe, cof_scale scale, const cof_moments
 double cof_recipe_apply(const cof_recipe *recipe, const int32_t *columns, int64_t count,
                         double *values);
 
+/* Single steps, for data that is never in memory as a whole. */
+
+/** From the moments of the rows, each over its total. */
+void cof_recipe_set_shares(cof_recipe *recipe, const cof_moments *moments);
+
+/** Destroys `totals`. */
+void cof_recipe_set_row_total(cof_recipe *recipe, double *totals, int64_t count);
+
+static inline double cof_total_with_gaps(double observed_total, double observed_share)
+{
+    return observed_share > 1e-6 ? observed_total / observed_share : observed_total;
+}
+
+void cof_transform_values(cof_transform transform, int64_t count, double *values);
+
 /** Check the enums of a caller's choice. */
 cof_status cof_preprocessing_check(cof_preprocessing steps, cof_error *error);
 

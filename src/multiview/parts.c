@@ -176,16 +176,9 @@ static cof_status fill(filling *work, int sign, cof_error *error)
 cof_status cof_part_open_data(cof_part *part, const cof_matrix *matrix, cof_pool *pool,
                               const cof_job *job, cof_error *error)
 {
-    cof_data *data = &part->data;
-    cof_status status = cof_data_open(data, matrix, false, pool, job, error);
-    if (status != COF_OK)
-        return status;
-    data->lowest *= data->unit;
-    data->highest *= data->unit;
-    data->sum *= data->unit;
-    data->squares *= data->unit * data->unit;
-    data->unit = data->scale = 1;
-    return COF_OK;
+    cof_status status = cof_data_open(&part->data, matrix, false, pool, job, error);
+    cof_data_drop_unit(&part->data);
+    return status;
 }
 
 static cof_status find_moments(const filling *work, const cof_treatment *treatment, cof_part *part,

@@ -22,7 +22,7 @@ typedef struct nmf_run {
     cof_pool pool;
 } nmf_run;
 
-static cof_status check_request(const cof_nmf_request *request, cof_error *error)
+cof_status cof_nmf_request_check(const cof_nmf_request *request, cof_error *error)
 {
     if (request->preprocessing.scale == COF_SCALE_STANDARD)
         return COF_FAIL(error, COF_BAD_CALL,
@@ -108,16 +108,22 @@ static cof_status read_start(nmf_run *work, int mode, cof_error *error)
     return status;
 }
 
-static cof_status prepare(nmf_run *work, cof_error *error)
+cof_recipe cof_nmf_recipe(const cof_nmf_request *request)
 {
-    const cof_matrix *matrix = &work->dataset->matrix;
-    cof_preprocessing steps = work->request->preprocessing;
+    cof_preprocessing steps = request->preprocessing;
     steps.normalize = steps.normalize ? steps.normalize : COF_NORMALIZE_NONE;
     steps.transform = steps.transform ? steps.transform : COF_TRANSFORM_NONE;
     steps.scale = steps.scale ? steps.scale : COF_SCALE_NONE;
+    return (cof_recipe){.steps = steps, .clip_negative = request->options.clip_negative};
+}
+
+static cof_status prepare(nmf_run *work, cof_error *error)
+{
+    const cof_matrix *matrix = &work->dataset->matrix;
+    work->recipe = cof_nmf_recipe(work->request);
+    work->recipe.columns = matrix->columns;
+    cof_preprocessing steps = work->recipe.steps;
     bool clip_negative = work->options.clip_negative, acts = cof_preprocessing_acts(steps);
-    work->recipe =
-        (cof_recipe){.steps = steps, .clip_negative = clip_negative, .columns = matrix->columns};
     work->prepared = *matrix;
     /* A matrix with offsets is copied row by row, and then fits exactly as its file would. */
     if (work->request->read.supplied && matrix->column_major && !matrix->row_starts &&
@@ -133,10 +139,8 @@ static cof_status prepare(nmf_run *work, cof_error *error)
     status = cof_recipe_learn(&work->recipe, matrix, NULL, matrix->rows, &work->pool, job, error);
     if (status != COF_OK)
         return status;
-    if (matrix->row_starts && cof_recipe_lifts_zeros(&work->recipe))
-        return COF_FAIL(
-            error, COF_BAD_INPUT,
-            "shifting negative values would make this sparse data dense; use --clip-negative");
+    if (matrix->row_starts && (status = cof_check_stays_sparse(&work->recipe, error)) != COF_OK)
+        return status;
     bool is_ours = !work->request->read.supplied;
     return cof_recipe_prepare(&work->recipe, &work->prepared, is_ours, &work->pool, job, error);
 }
@@ -152,13 +156,25 @@ static cof_status explain_refusal(nmf_run *work, cof_error *error)
     return status == COF_OK ? COF_BAD_INPUT : status;
 }
 
+void cof_result_nmf(cof_result *result, const cof_dataset *dataset, const cof_recipe *recipe,
+                    const cof_factorization_options *options, const cof_factorization *fit)
+{
+    const char *name = dataset->name ? dataset->name : "data";
+    cof_result_preprocessing(result, &recipe->steps);
+    cof_result_scores(result, fit, dataset);
+    cof_result_table(
+        result, "loadings.csv",
+        COF_CSV_TABLE(fit->sizes[COF_LOADINGS], {"view", .constant = name},
+                      {"feature", .texts = dataset->features},
+                      {"factor", .count = fit->rank, .doubles = fit->factors[COF_LOADINGS]}));
+    cof_result_factorization(result, options, fit);
+    cof_result_views(result, &(cof_saved_view){name, dataset->features, *recipe}, 1);
+}
+
 static void write_fit(nmf_run *work, const cof_factorization *fit)
 {
     cof_result *result = &work->result;
-    const cof_dataset *dataset = work->dataset;
-    const char *name = dataset->name ? dataset->name : "data";
-    cof_result_input(result, dataset);
-    cof_result_preprocessing(result, &work->recipe.steps);
+    cof_result_input(result, work->dataset);
     for (int mode = 0; mode < 2; mode++)
         if (work->options.constraints[mode].start)
             cof_result_options(result, "{s{so sb sb}}",
@@ -166,14 +182,7 @@ static void write_fit(nmf_run *work, const cof_factorization *fit)
                                cof_json_text(work->request->start_paths[mode]), "fixed",
                                work->options.constraints[mode].fixed, "keep_zeros",
                                work->options.constraints[mode].support != NULL);
-    cof_result_scores(result, fit, dataset);
-    cof_result_table(
-        result, "loadings.csv",
-        COF_CSV_TABLE(fit->sizes[COF_LOADINGS], {"view", .constant = name},
-                      {"feature", .texts = dataset->features},
-                      {"factor", .count = fit->rank, .doubles = fit->factors[COF_LOADINGS]}));
-    cof_result_factorization(result, &work->options, fit);
-    cof_result_views(result, &(cof_saved_view){name, dataset->features, work->recipe}, 1);
+    cof_result_nmf(result, work->dataset, &work->recipe, &work->options, fit);
 }
 
 static cof_status fit_and_write(nmf_run *work, cof_error *error)
@@ -202,7 +211,7 @@ cof_status cof_nmf_file(const cof_nmf_request *request, const cof_output_options
 {
     cof_dataset *dataset = NULL;
     nmf_run work = {.request = request, .options = request->options};
-    cof_status status = check_request(request, error);
+    cof_status status = cof_nmf_request_check(request, error);
     if (status == COF_OK)
         status = cof_result_start(&work.result, "nmf", COF_FILES(COF_FACTOR_FILES, COF_VIEWS_FILE),
                                   output, run, error);

@@ -1,0 +1,155 @@
+#include "workflow/slice_budget.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "cofactor/views.h"
+#include "factor/slice_rank.h"
+#include "matrix/moments.h"
+#include "multiview/merge.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    USUAL_SLICE = 32 << 20, /* bytes */
+    FEWEST_SLICES = 4,
+    MOST_USUAL_SLICES = 1024,
+    SLICES_PER_BUDGET = 8,
+    PROGRAM_BYTES = 20 << 20 /* code, libraries and buffers */
+};
+
+static int usual_count(const cof_slice_inputs *inputs)
+{
+    const cof_slicing *slicing = inputs->slicing;
+    int64_t most = 0;
+    for (int file = 0; file < slicing->path_count; file++)
+        most = COF_MAX(most, inputs->facts[file].stored);
+    double bytes = (double)most * (inputs->facts->sparse ? 8 : 4), files = slicing->path_count;
+    double wanted =
+        fmin(fmax(bytes / USUAL_SLICE, FEWEST_SLICES / files), MOST_USUAL_SLICES / files);
+    if (slicing->memory > 0)
+        wanted = fmax(wanted, SLICES_PER_BUDGET * bytes / (double)slicing->memory);
+    double each = exp2(ceil(log2(fmax(wanted, 1))));
+    return (int)fmin(fmax(each, ceil(slicing->team->size / files)), COF_MAX_SLICES / files);
+}
+
+cof_status cof_count_slices(const cof_slice_inputs *inputs, int *count, cof_error *error)
+{
+    const cof_slicing *slicing = inputs->slicing;
+    int files = slicing->path_count, shortest = 0, side = inputs->of_features;
+    for (int file = 0; file < files; file++)
+        shortest =
+            inputs->facts[file].sizes[side] < inputs->facts[shortest].sizes[side] ? file : shortest;
+    int64_t lines = inputs->facts[shortest].sizes[side];
+    *count = slicing->count == COF_AUTO ? files * (int)COF_MIN(usual_count(inputs), lines)
+                                        : slicing->count;
+    if (*count % files != 0)
+        return COF_FAIL(error, COF_BAD_CALL,
+                        "each of the %d inputs is cut into the same number of slices, so --slices "
+                        "must be a multiple of %d",
+                        files, files);
+    if (*count / files > lines)
+        return COF_FAIL(
+            error, COF_BAD_INPUT, "%s: its %" PRId64 " %s cannot make %d slices; lower --slices",
+            slicing->paths[shortest], lines, side ? "features" : "observations", *count / files);
+    if (slicing->refine == 0 && *count > COF_MAX_VIEWS)
+        return COF_FAIL(error, COF_BAD_CALL,
+                        "--refine 0 merges at most %d slices, and there are %d", COF_MAX_VIEWS,
+                        *count);
+    return COF_OK;
+}
+
+/* Bytes. */
+typedef struct need {
+    double common, each_slice;
+} need;
+
+static double name_bytes(const cof_slice_inputs *inputs)
+{
+    double bytes = 0;
+    for (int file = 0; file < inputs->slicing->path_count; file++) {
+        const cof_input_facts *facts = &inputs->facts[file];
+        if (inputs->datasets[file] || inputs->slicing->team->member == 0)
+            bytes +=
+                2 * (double)facts->name_bytes + 24.0 * facts->dimensions * (double)facts->sizes[0];
+    }
+    return bytes;
+}
+
+static cof_status allow(cof_slice_store *store, const need *stages, int count, cof_error *error)
+{
+    cof_slices *slices = &store->slices;
+    double budget = (double)store->inputs->slicing->memory, least = 0, most_common = 0;
+    slices->at_once = COF_MAX(slices->own, 1);
+    if (budget == 0)
+        return COF_OK;
+    double lasting = name_bytes(store->inputs) +
+                     (slices->sparse ? 24.0 * (double)slices->bounds[slices->own] : 0);
+    double room = budget - fmin(PROGRAM_BYTES, budget / 3) - lasting;
+    for (const need *stage = stages; stage < stages + count; stage++) {
+        least = fmax(least, stage->common + stage->each_slice);
+        most_common = fmax(most_common, stage->common);
+        if (stage->each_slice > 0)
+            slices->at_once =
+                (int)fmax(fmin(slices->at_once, (room - stage->common) / stage->each_slice), 1);
+    }
+    if (least <= room)
+        return COF_OK;
+    least += lasting;
+    return COF_FAIL(error, COF_NO_MEMORY,
+                    "--memory is too small for this run, which needs %.0fM; raise it, or %s",
+                    ceil((least + fmin(PROGRAM_BYTES, least / 2)) / (1 << 20)),
+                    most_common < room ? "give more --slices"
+                                       : "give a low --rank: the factors must fit in memory");
+}
+
+static double tree_terms(const cof_slices *slices)
+{
+    return 2 + log2(COF_MAX(slices->own, 1));
+}
+
+/* Lists of missing entries take up to two bytes each. */
+static double slice_bytes(const cof_slice_store *store)
+{
+    const cof_data *whole = &store->slices.whole;
+    return (double)store->largest * (whole->missing_count > 0 ? 1.5 : 1);
+}
+
+cof_status cof_budget_loading(cof_slice_store *store, cof_slice_work work, cof_error *error)
+{
+    const cof_slices *slices = &store->slices;
+    double lines = (double)slices->whole.rows, width = (double)slices->whole.columns;
+    double moments = work.preprocesses ? sizeof(cof_moments) : 0;
+    double copies = work.exact ? 3 : work.preprocesses ? 2 : 1.5;
+    double sample = cof_slices_sample_share(slices);
+    need stages[] = {{moments * (2 * (lines + width) + tree_terms(slices) * width),
+                      copies * (double)store->largest + 3 * moments * width},
+                     {!work.chooses_rank
+                          ? 0
+                          : (slices->sparse ? 16 : 12) * sample * (double)slices->stored +
+                                40.0 * work.max_rank * (sample * lines + width),
+                      0}};
+    return allow(store, stages, COF_LENGTH(stages), error);
+}
+
+cof_status cof_budget_fitting(cof_slice_store *store, cof_slice_work work, cof_error *error)
+{
+    const cof_slices *slices = &store->slices;
+    double row = 4.0 * cof_skinny_stride(work.rank), shared = row * (double)slices->whole.columns;
+    double own = row * (double)slices->bounds[slices->own],
+           of_slice = own / COF_MAX(slices->own, 1);
+    double views = store->inputs->slicing->refine == 0 ? slices->count
+                                                       : COF_MIN(slices->count, COF_MERGED_SLICES);
+    double term = shared * (slices->whole.missing_count > 0 ? 1 + work.rank : 1),
+           held = own + 2 * shared;
+    double leads = slices->team->member == 0;
+    need stages[] = {
+        {held + shared * fmin(views, slices->own),
+         slice_bytes(store) + (8 + 160.0 / cof_skinny_stride(work.rank)) * (of_slice + shared)},
+        {held + leads * shared * (2 * views + 16), 0},
+        {held + tree_terms(slices) * term, slice_bytes(store) + 4 * shared + 2 * term},
+        {leads * (double)(slices->whole.rows + slices->whole.columns) *
+             (row + 16.0 * work.rank + 32),
+         0}};
+    return allow(store, stages, COF_LENGTH(stages), error);
+}
