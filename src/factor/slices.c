@@ -78,9 +78,10 @@ static void climb(summing *work, branch done, void *term)
         bool is_left = parent.first == done.first;
         branch sibling =
             is_left ? (branch){done.end, parent.end} : (branch){parent.first, done.first};
-        partial *other =
-            is_own(slices, parent) ? &work->partials[sibling.first - slices->first] : NULL;
-        if (!other || other->end != sibling.end)
+        if (!is_own(slices, parent))
+            break;
+        partial *other = &work->partials[sibling.first - slices->first];
+        if (other->end != sibling.end)
             break;
         void *left = is_left ? term : other->term, *right = is_left ? other->term : term;
         *other = (partial){0};

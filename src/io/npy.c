@@ -214,7 +214,7 @@ static cof_status reverse_axes(cof_array *array, int64_t count, cof_error *error
     char *target = cof_pool_allocate(cof_owner_pool(array), count, size);
     if (!target)
         return COF_FAIL_MEMORY(error);
-    int64_t index[COF_MAX_ARRAY_ORDER] = {0}, strides[COF_MAX_ARRAY_ORDER], source = 0;
+    int64_t index[COF_MAX_ARRAY_ORDER] = {0}, strides[COF_MAX_ARRAY_ORDER] = {0}, source = 0;
     for (int axis = 0; axis < array->order; axis++)
         strides[axis] = axis ? strides[axis - 1] * array->shape[axis - 1] : 1;
     for (int64_t i = 0; i < count; i++) {

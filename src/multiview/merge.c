@@ -10,6 +10,12 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    FEWEST_VIEWS = 4,
+    MOST_VIEWS = 32,
+    SMALL_VIEWS = 2 << 20 /* numbers, which are never worth saving on */
+};
+
 /* A slice's last digits are lost in the merge. */
 static const cof_stopping local_stopping = {.max_iterations = 200, .tolerance = 1e-3};
 /* A slice with less than this share of the squares has no say. */
@@ -21,6 +27,15 @@ typedef struct merging {
     int count;        /* of the slices that take part, which are evenly spread */
     cof_skinny views; /* the shared factors of this member's, one below the other */
 } merging;
+
+int cof_merged_count(const cof_slices *slices, bool complete, int rank)
+{
+    int64_t room = COF_MAX(SMALL_VIEWS, slices->stored * (slices->sparse ? 2 : 1) / MOST_VIEWS);
+    int64_t affordable = room / (slices->whole.columns * cof_skinny_stride(rank));
+    return complete ? slices->count
+                    : (int)COF_MIN(slices->count,
+                                   COF_MIN(COF_MAX(affordable, FEWEST_VIEWS), MOST_VIEWS));
+}
 
 /* How many of the slices before this one take part. */
 static int views_before(const merging *work, int index)
@@ -130,12 +145,11 @@ static cof_status chain(const merging *work, double *mappings, cof_job *job, cof
 }
 
 cof_status cof_merge_slices(const cof_slices *slices, bool complete, const cof_model *model,
-                            cof_job *job, cof_error *error)
+                            cof_job *job, double *seconds, cof_error *error)
 {
     cof_pool pool = {0};
     int64_t width = slices->whole.columns, rank = model->rank;
-    merging work = {slices, model,
-                    .count = complete ? slices->count : COF_MIN(slices->count, COF_MERGED_SLICES)};
+    merging work = {slices, model, .count = cof_merged_count(slices, complete, model->rank)};
     work.views = cof_skinny_new(
         &pool, (views_before(&work, slices->own) - views_before(&work, 0)) * width, model->rank);
     double *mappings = COF_NEW(&pool, double, (work.count * rank * rank));
@@ -151,7 +165,9 @@ cof_status cof_merge_slices(const cof_slices *slices, bool complete, const cof_m
         cof_skinny views = {all.start, work.count * width, model->rank, work.views.stride};
         if (all.start != own.start)
             cof_pool_release(&pool, own.start);
+        double started = cof_seconds();
         status = integrate(&work, &views, mappings, &pool, job, error);
+        *seconds = cof_seconds() - started;
     }
     if (status == COF_OK && complete)
         status = chain(&work, mappings, job, error);

@@ -5,12 +5,13 @@
 
 #include "factor/refine.h"
 
-/** How many slices take part when iterations follow. More would only cost time and memory. */
-#define COF_MERGED_SLICES 32
+/** How many slices take part. Unless the merge is to be `complete`, they are at most 32, and their
+ *  shared factors stay small beside the data. */
+int cof_merged_count(const cof_slices *slices, bool complete, int rank);
 
 /** Set the leader's shared factor. When `complete`, every slice takes part and gets its own factor
- *  by chaining the mappings. Every member calls it. */
+ *  by chaining the mappings. Every member calls it. `seconds` gets the leader's time in ISM. */
 cof_status cof_merge_slices(const cof_slices *slices, bool complete, const cof_model *model,
-                            cof_job *job, cof_error *error);
+                            cof_job *job, double *seconds, cof_error *error);
 
 #endif

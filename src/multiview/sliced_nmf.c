@@ -111,9 +111,9 @@ static cof_status find_start(cof_sliced_nmf *nmf, cof_refinement *refinement, co
                                      refinement->memory, &found, error);
     if (status == COF_OK)
         status = cof_team_share(team, &found, sizeof found, error);
-    return status != COF_OK || found
-               ? status
-               : cof_merge_slices(nmf->slices, !iterates, &refinement->model, job, error);
+    return status != COF_OK || found ? status
+                                     : cof_merge_slices(nmf->slices, !iterates, &refinement->model,
+                                                        job, &nmf->merge_seconds, error);
 }
 
 /* Terms by falling overlap, and loadings of length 1 unless a penalty has set their scale. */
@@ -189,13 +189,12 @@ cof_status cof_sliced_nmf_fit(cof_sliced_nmf *nmf, cof_job *job, cof_error *erro
     refinement.stopping.target_error = options->target_error;
     refinement.context = nmf->keeper.context;
     refinement.offer = nmf->keeper.offer;
-    double started = cof_seconds();
     cof_status status =
         pool.failed ? COF_FAIL_MEMORY(error) : find_start(nmf, &refinement, job, error);
-    nmf->merge_seconds = cof_seconds() - started;
+    double started = cof_seconds();
     if (status == COF_OK)
         status = cof_refine(&refinement, job, error);
-    nmf->refine_seconds = cof_seconds() - started - nmf->merge_seconds;
+    nmf->refine_seconds = cof_seconds() - started;
     if (status == COF_OK)
         status = report(nmf, &refinement, &pool, job, error);
     cof_pool_free(&pool);

@@ -108,48 +108,44 @@ static double tree_terms(const cof_slices *slices)
     return 2 + log2(COF_MAX(slices->own, 1));
 }
 
-/* Lists of missing entries take up to two bytes each. */
-static double slice_bytes(const cof_slice_store *store)
-{
-    const cof_data *whole = &store->slices.whole;
-    return (double)store->largest * (whole->missing_count > 0 ? 1.5 : 1);
-}
-
-cof_status cof_budget_loading(cof_slice_store *store, cof_slice_work work, cof_error *error)
+/* A slice may be open beside its copy, or beside lists of its gaps. */
+static need to_load(const cof_slice_store *store, cof_slice_work work)
 {
     const cof_slices *slices = &store->slices;
     double lines = (double)slices->whole.rows, width = (double)slices->whole.columns;
     double moments = work.preprocesses ? sizeof(cof_moments) : 0;
-    double copies = work.exact ? 3 : work.preprocesses ? 2 : 1.5;
-    double sample = cof_slices_sample_share(slices);
-    need stages[] = {{moments * (2 * (lines + width) + tree_terms(slices) * width),
-                      copies * (double)store->largest + 3 * moments * width},
-                     {!work.chooses_rank
-                          ? 0
-                          : (slices->sparse ? 16 : 12) * sample * (double)slices->stored +
-                                40.0 * work.max_rank * (sample * lines + width),
-                      0}};
-    return allow(store, stages, COF_LENGTH(stages), error);
+    double copies = work.exact ? 3 : work.preprocesses ? 2 : 1.25;
+    return (need){moments * (2 * (lines + width) + tree_terms(slices) * width),
+                  copies * (double)store->largest + 3 * moments * width};
 }
 
-cof_status cof_budget_fitting(cof_slice_store *store, cof_slice_work work, cof_error *error)
+static need to_choose_rank(const cof_slices *slices, int max_rank)
+{
+    double share = cof_slices_sample_share(slices);
+    double lines = share * (double)slices->whole.rows + (double)slices->whole.columns;
+    return (need){
+        (slices->sparse ? 16 : 12) * share * (double)slices->stored + 40.0 * max_rank * lines, 0};
+}
+
+cof_status cof_budget_slices(cof_slice_store *store, cof_slice_work work, cof_error *error)
 {
     const cof_slices *slices = &store->slices;
-    double row = 4.0 * cof_skinny_stride(work.rank), shared = row * (double)slices->whole.columns;
-    double own = row * (double)slices->bounds[slices->own],
-           of_slice = own / COF_MAX(slices->own, 1);
-    double views = store->inputs->slicing->refine == 0 ? slices->count
-                                                       : COF_MIN(slices->count, COF_MERGED_SLICES);
-    double term = shared * (slices->whole.missing_count > 0 ? 1 + work.rank : 1),
-           held = own + 2 * shared;
-    double leads = slices->team->member == 0;
+    int rank = COF_MAX(work.rank, 1);
+    bool has_gaps = slices->whole.missing_count > 0, leads = slices->team->member == 0;
+    double row = 4.0 * cof_skinny_stride(rank), shared = row * (double)slices->whole.columns;
+    double own = row * (double)slices->bounds[slices->own], factors = own + 2 * shared;
+    double slice = (double)store->largest * (has_gaps ? 1.5 : 1),
+           term = shared * (has_gaps ? 1 + rank : 1);
+    double views = cof_merged_count(slices, store->inputs->slicing->refine == 0, rank);
+    double local_fit =
+        (8 + 160.0 / cof_skinny_stride(rank)) * (own / COF_MAX(slices->own, 1) + shared);
+    double result = (double)(slices->whole.rows + slices->whole.columns) * (row + 16.0 * rank + 32);
     need stages[] = {
-        {held + shared * fmin(views, slices->own),
-         slice_bytes(store) + (8 + 160.0 / cof_skinny_stride(work.rank)) * (of_slice + shared)},
-        {held + leads * shared * (2 * views + 16), 0},
-        {held + tree_terms(slices) * term, slice_bytes(store) + 4 * shared + 2 * term},
-        {leads * (double)(slices->whole.rows + slices->whole.columns) *
-             (row + 16.0 * work.rank + 32),
-         0}};
+        work.is_loaded ? (need){0} : to_load(store, work),
+        work.rank == COF_AUTO ? to_choose_rank(slices, work.max_rank) : (need){0},
+        {factors + shared * fmin(views, slices->own), slice + local_fit},
+        {factors + leads * shared * (2 * views + 16), 0},                     /* the merge */
+        {factors + tree_terms(slices) * term, slice + 4 * shared + 2 * term}, /* the iterations */
+        {leads * result, 0}};
     return allow(store, stages, COF_LENGTH(stages), error);
 }

@@ -8,14 +8,13 @@
 cof_status cof_count_slices(const cof_slice_inputs *inputs, int *count, cof_error *error);
 
 typedef struct cof_slice_work {
-    int rank;          /**< 0 until it has been chosen */
-    bool chooses_rank; /**< of at most `max_rank` */
+    bool is_loaded;
+    int rank; /**< COF_AUTO until it has been chosen */
     int max_rank;
     bool preprocesses, exact; /**< as for cof_store_load() */
 } cof_slice_work;
 
-/* Both set `slices.at_once` for their stage, or refuse a budget that is too small. */
-cof_status cof_budget_loading(cof_slice_store *store, cof_slice_work work, cof_error *error);
-cof_status cof_budget_fitting(cof_slice_store *store, cof_slice_work work, cof_error *error);
+/** Set `slices.at_once` for the stages that are to come, or refuse a budget that is too small. */
+cof_status cof_budget_slices(cof_slice_store *store, cof_slice_work work, cof_error *error);
 
 #endif

@@ -220,7 +220,7 @@ static cof_status finish_slice(cof_slice_store *store, int index, double *larges
     if (status == COF_OK && matrix.type == COF_FLOAT32 && cof_stored_is_wide(stored))
         COF_KERNELS(cof_dense_kernels, job)
             ->summarize(matrix.values, slice->entries, 1, -INFINITY, &summary);
-    *largest = fmax(*largest, fmax(summary.highest, -summary.lowest));
+    *largest = fmax(*largest, fmaxf(summary.highest, -summary.lowest));
     if (status == COF_OK && slice->starts && !stored->matrix)
         status = cof_sparse_finish(&sparse, job, &matrix, error);
     close_slice(store, index);

@@ -129,8 +129,8 @@ static cof_slice_work work_of(const sliced_run *work)
 {
     const cof_factorization_options *options = &work->request->options;
     cof_scale scale = work->recipe.steps.scale;
-    return (cof_slice_work){work->nmf.fit ? work->nmf.fit->rank : options->rank,
-                            options->rank == COF_AUTO, options->max_rank,
+    return (cof_slice_work){work->nmf.fit != NULL,
+                            work->nmf.fit ? work->nmf.fit->rank : options->rank, options->max_rank,
                             cof_preprocessing_acts(work->recipe.steps),
                             scale == COF_SCALE_SHIFT || scale == COF_SCALE_RANGE};
 }
@@ -148,10 +148,8 @@ static cof_status load(sliced_run *work, cof_error *error)
     if (status == COF_OK)
         status = cof_store_plan(&work->store, &work->inputs, count,
                                 work->slicing.memory > 0 ? work->folder : NULL, job, error);
-    if (status == COF_OK && !work_of(work).chooses_rank)
-        status = cof_budget_fitting(&work->store, work_of(work), error);
     if (status == COF_OK)
-        status = cof_budget_loading(&work->store, work_of(work), error);
+        status = cof_budget_slices(&work->store, work_of(work), error);
     /* A bad file or budget should stop the others before they read their data. */
     if ((status = cof_team_agree(work->slicing.team, status, error)) != COF_OK)
         return status;
@@ -172,7 +170,7 @@ static cof_status fit(sliced_run *work, cof_error *error)
     if (status == COF_OK)
         status = cof_sliced_nmf_rank(&work->nmf, job, error);
     if (status == COF_OK)
-        status = cof_budget_fitting(&work->store, work_of(work), error);
+        status = cof_budget_slices(&work->store, work_of(work), error);
     return status == COF_OK ? cof_sliced_nmf_fit(&work->nmf, job, error) : status;
 }
 
@@ -185,7 +183,7 @@ static void record(sliced_run *work)
         const int64_t *sizes = work->inputs.facts[file].sizes;
         cof_dataset elsewhere = {.path = slicing->paths[file],
                                  .name = cof_name_after_file(slicing->paths[file], &work->pool),
-                                 .matrix = {sizes[0], sizes[1]}};
+                                 .matrix = {.rows = sizes[0], .columns = sizes[1]}};
         cof_result_input(result,
                          work->inputs.datasets[file] ? work->inputs.datasets[file] : &elsewhere);
     }
@@ -231,7 +229,7 @@ cof_status cof_nmf_sliced(const cof_nmf_request *request, const cof_slicing *sli
     sliced_run work = {request,
                        *slicing,
                        output,
-                       .inputs = {&work.slicing, &read},
+                       .inputs = {.slicing = &work.slicing, .read = &read},
                        .saved_at = cof_seconds(),
                        .recipe = cof_nmf_recipe(request)};
     cof_team *team = work.slicing.team = slicing->team ? slicing->team : &alone;
