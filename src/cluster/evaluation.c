@@ -61,6 +61,10 @@ static cof_status choose_rows(gathering *work, const int32_t *labels, uint64_t s
     if (work->class_count < 2)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "the rows that have scores and a label are of fewer than two classes");
+    if (work->class_count == work->count)
+        return COF_FAIL(error, COF_BAD_INPUT,
+                        "no two rows with scores share a label; name the column of classes with "
+                        "--label-column");
     return COF_OK;
 }
 

@@ -149,12 +149,22 @@ static cof_examples key_examples(key_rule rule, const cof_dataset *dataset)
     return list;
 }
 
-static bool ids_are_features_of(const cof_dataset *dataset, const cof_dataset *other)
+bool cof_ids_are_features_of(const cof_dataset *dataset, const cof_dataset *other)
 {
     for (int64_t row = 0; dataset->ids && row < COF_MIN(dataset->matrix.rows, 10); row++)
         for (int64_t column = 0; other->features && column < other->matrix.columns; column++)
             if (strcmp(dataset->ids[row], other->features[column]) == 0)
                 return true;
+    return false;
+}
+
+static bool have_one_header(const cof_dataset *one, const cof_dataset *other)
+{
+    for (int64_t j = 0;
+         one->ids && other->ids && one->features && other->features && j < other->matrix.columns;
+         j++)
+        if (strcmp(one->features[0], other->features[j]) == 0)
+            return true;
     return false;
 }
 
@@ -164,8 +174,10 @@ static cof_status refuse_strangers(key_rule rule, const cof_dataset *one, const 
     const char *remedy = rule.key == COF_JOIN_BY_ID
                              ? "spell them alike, or choose the column with --id-column"
                              : "give both in the same unit and with the same origin";
-    if (ids_are_features_of(one, other) || ids_are_features_of(other, one))
+    if (cof_ids_are_features_of(one, other) || cof_ids_are_features_of(other, one))
         remedy = "one file's ids are the other's header, so one of them needs --transpose";
+    else if (have_one_header(one, other))
+        remedy = "they have the same header, so if that names the samples, add --transpose";
     return COF_FAIL(error, COF_BAD_INPUT, "%s and %s share no %s%s: one has %s, the other %s; %s",
                     one->path, other->path, rule.key == COF_JOIN_BY_ID ? "ids" : "coordinates",
                     rule.sections ? " within a section" : "", key_examples(rule, one).text,

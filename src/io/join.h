@@ -40,6 +40,10 @@ typedef struct cof_union {
 cof_status cof_join_views(const cof_dataset *const *views, int count, cof_pool *pool,
                           cof_union *joined, cof_error *error);
 
+/** True if one of the first ids of `dataset` is a feature of `other`: a sign of a transposed file.
+ */
+bool cof_ids_are_features_of(const cof_dataset *dataset, const cof_dataset *other);
+
 /** For each of the `wanted` names, its place among the `present` ones, or -1. Names that are
  *  numbers also match by value, since spreadsheets save 74.6510 as 74.651. */
 cof_status cof_match_names(const char *const *wanted, int64_t wanted_count,

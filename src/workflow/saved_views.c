@@ -122,10 +122,14 @@ cof_status cof_match_features(const cof_saved_view *view, const cof_dataset *dat
     if (matched == 0)
         return COF_FAIL(error, COF_BAD_INPUT,
                         "%s has none of the features of '%s': it has %s, and the fit has %s; "
-                        "features are matched by name",
+                        "features are matched by name%s",
                         dataset->path, view->name,
                         cof_name_examples(dataset->features, present, 3).text,
-                        cof_name_examples(view->features, wanted, 3).text);
+                        cof_name_examples(view->features, wanted, 3).text,
+                        cof_ids_are_features_of(dataset, &(cof_dataset){.matrix.columns = wanted,
+                                                                        .features = view->features})
+                            ? ", and here they are in rows, so add --transpose"
+                            : "");
     while (first < wanted && places[first] >= 0)
         first++;
     if (matched < wanted)

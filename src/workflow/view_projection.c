@@ -24,6 +24,12 @@ cof_status cof_project_views(cof_folder *folder, const cof_saved_view_model *mod
         cof_view_set_explain(&set, &result->job, error);
     if (status != COF_OK)
         goto out;
+    double fitted = json_number_value(json_object_get(folder->summary, "relative_error"));
+    if (relative_error > 2 * fitted + 0.1)
+        cof_job_say(&result->job, COF_WARNING,
+                    "the relative error is %.2f here and %.2f in the fit; check that the new data "
+                    "has the fit's units",
+                    relative_error, fitted);
     cof_result_set(result, "{sI so}", "samples", (json_int_t)set.views.samples, "relative_error",
                    cof_json_real(relative_error));
     cof_result_score_tables(result, &set.samples, scores, model->rank);

@@ -2,17 +2,21 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/order.h"
 #include "io/join.h"
 #include "io/names.h"
 #include "io/view_names.h"
 #include "matrix/profile.h"
+#include "matrix/view.h"
 #include "workflow/sample_labels.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
-    MOST_LABEL_COLUMNS = 20
+    MOST_LABEL_COLUMNS = 20,
+    FEWEST_HIDDEN_IDS = 5
 };
 
 /* The reader refuses a column of labels by its name; this goes by the file's. */
@@ -119,12 +123,81 @@ static cof_status gather_coordinates(cof_view_set *set, cof_error *error)
     return COF_OK;
 }
 
+/* NULL unless it holds whole numbers only. */
+static cof_keyed *sorted_first_column(const cof_matrix *matrix, cof_pool *pool)
+{
+    cof_keyed *column = matrix->row_starts ? NULL : COF_NEW(pool, cof_keyed, matrix->rows);
+    for (int64_t row = 0; column && row < matrix->rows; row++) {
+        double value =
+            cof_matrix_stored(matrix, matrix->column_major ? row : row * matrix->columns) +
+            (matrix->offsets ? matrix->offsets[0] : 0);
+        if (value != floor(value))
+            return NULL;
+        column[row] = (cof_keyed){value, row};
+    }
+    if (column)
+        cof_sort_keyed(column, matrix->rows);
+    return column;
+}
+
+/* Sample numbers under a name that the reader does not know pass for a feature, and the rows would
+ * be paired by position. They give themselves away as a first column that the views share. */
+static cof_status refuse_hidden_ids(cof_view_set *set, cof_error *error)
+{
+    const cof_dataset *first = set->datasets[0];
+    int64_t rows = first->matrix.rows;
+    for (int view = 1; view < set->views.count; view++) {
+        const cof_dataset *other = set->datasets[view];
+        if (strcmp(first->features[0], other->features[0]) != 0)
+            continue;
+        cof_keyed *ours = sorted_first_column(&first->matrix, &set->pool);
+        cof_keyed *theirs = sorted_first_column(&other->matrix, &set->pool);
+        if (set->pool.failed)
+            return COF_FAIL_MEMORY(error);
+        bool same = ours && theirs && rows >= FEWEST_HIDDEN_IDS;
+        for (int64_t i = 0; same && i < rows; i++)
+            same = ours[i].key == theirs[i].key && (i == 0 || ours[i].key > ours[i - 1].key);
+        if (same)
+            return COF_FAIL(error, COF_BAD_INPUT,
+                            "the column '%s' of %s and %s seems to number the samples; join by it "
+                            "with --id-column, or leave it out with --drop",
+                            first->features[0], first->path, other->path);
+    }
+    return COF_OK;
+}
+
+/* A few matches by chance are enough to join views whose ids are spelt differently. */
+static void warn_of_weak_join(cof_view_set *set, const cof_union *joined, const cof_job *job)
+{
+    int *holders = COF_NEW(&set->pool, int, joined->count);
+    for (int view = 0; holders && view < set->views.count; view++)
+        for (int64_t row = 0; row < set->datasets[view]->matrix.rows; row++)
+            holders[joined->places[view][row]]++;
+    for (int view = set->views.count - 1; holders && view >= 0; view--) {
+        const cof_dataset *dataset = set->datasets[view];
+        int64_t rows = dataset->matrix.rows, shared = 0;
+        for (int64_t row = 0; row < rows; row++)
+            shared += holders[joined->places[view][row]] > 1;
+        if (4 * shared < COF_MIN(rows, joined->count - rows + shared)) {
+            cof_job_say(
+                job, COF_WARNING,
+                "only %" PRId64 " of the %" PRId64
+                " rows of %s are in another view; check that the files spell their %s alike",
+                shared, rows, dataset->path, joined->key == COF_JOIN_BY_ID ? "ids" : "coordinates");
+            return;
+        }
+    }
+}
+
 static cof_status join_samples(cof_view_set *set, const cof_job *job, cof_error *error)
 {
     cof_union joined;
     cof_status status = cof_join_views(set->datasets, set->views.count, &set->pool, &joined, error);
+    if (status == COF_OK && joined.key == COF_JOIN_BY_POSITION)
+        status = refuse_hidden_ids(set, error);
     if (status != COF_OK)
         return status;
+    warn_of_weak_join(set, &joined, job);
     set->views.samples = joined.count;
     set->samples =
         (cof_dataset){.path = "the views", .matrix.rows = joined.count, .ids = joined.ids};
@@ -134,8 +207,14 @@ static cof_status join_samples(cof_view_set *set, const cof_job *job, cof_error 
     for (int view = 0; view < set->views.count; view++) {
         const cof_dataset *dataset = set->datasets[view];
         set->items[view].samples = joined.places[view];
-        if (!set->samples.ids && joined.key == COF_JOIN_BY_POSITION)
+        if (!set->samples.ids && dataset->ids && joined.key == COF_JOIN_BY_POSITION) {
             set->samples.ids = dataset->ids;
+            if (set->views.count > 1)
+                cof_job_say(job, COF_WARNING,
+                            "%s has ids and another view has none, so the rows are paired by "
+                            "position; check that they are in one order",
+                            dataset->path);
+        }
         if (dataset->matrix.rows < joined.count)
             cof_job_say(job, COF_NOTE, "%s lacks %" PRId64 " of the samples", set->items[view].name,
                         joined.count - dataset->matrix.rows);
