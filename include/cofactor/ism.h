@@ -75,7 +75,8 @@ typedef struct cof_integration {
     double relative_error; /**< |X - fit| / |X| over the observed entries of all views */
     cof_straightening straightening;
     cof_rank_trial *trials;
-    int trial_count; /**< 0 when the rank was given */
+    int trial_count;   /**< 0 when the rank was given */
+    int added_factors; /**< to the trials' choice, for the features of very narrow views */
     uint64_t *subsets;
     int64_t *subset_samples;         /**< how many samples have every view of each subset */
     int subset_count;                /**< 0 for ISM */

@@ -7,6 +7,8 @@
 typedef struct cof_character {
     /** Whole numbers, with zeros and a long tail, or with row totals that differ as depths do. */
     bool counts;
+    /** Not counts, but like them: large values over orders of magnitude, that vary by factors. */
+    bool intensities;
     bool has_signed_feature; /**< one is negative in a quarter of the rows, however small it is */
     double zero_share;       /**< of the observed entries */
 } cof_character;

@@ -100,16 +100,20 @@ static cof_status settle_sizes(problem *work, cof_error *error)
     const cof_parts *parts = &work->parts;
     if (options->rank == COF_AUTO) {
         cof_rank_choice choice;
-        cof_status status = cof_choose_joined_rank(
-            parts, options->max_rank, cof_owner_pool(work->fit), &work->job, &choice, error);
+        cof_status status =
+            cof_choose_joined_rank(parts, options->max_rank, cof_owner_pool(work->fit), &work->job,
+                                   &choice, &work->fit->added_factors, error);
         if (status != COF_OK)
             return status;
-        options->rank = choice.rank;
+        options->rank = choice.rank + work->fit->added_factors;
         work->fit->trials = choice.trials;
         work->fit->trial_count = choice.trial_count;
         cof_job_say(&work->job, COF_NOTE,
                     "chose rank %d; more factors add little to the prediction of held-out entries",
                     choice.rank);
+        if (options->rank > choice.rank)
+            cof_job_say(&work->job, COF_NOTE,
+                        "raised it to %d for the features of very narrow views", options->rank);
     }
     if (options->embedding == COF_AUTO)
         options->embedding = options->rank;

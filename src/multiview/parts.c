@@ -187,7 +187,7 @@ static cof_status find_moments(const filling *work, const cof_treatment *treatme
     cof_moments *moments = COF_NEW(work->pool, cof_moments, work->result.columns);
     if (!(part->moments = moments))
         return COF_FAIL_MEMORY(error);
-    if (treatment->split)
+    if (treatment->split || treatment->recipe.cap > 0)
         return cof_column_moments(&(cof_row_source){&work->result, .count = work->result.rows},
                                   false, work->job, moments, error);
     double unit = work->unit;

@@ -5,6 +5,7 @@
 #include "base/order.h"
 #include "matrix/view.h"
 #include "multiview/character.h"
+#include "multiview/strays.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,6 +19,8 @@ static const double mixed_units = 4;
 static const double widest_range = 3;
 /* With this share of zeros, zero is the floor of the measurement, and there is no offset. */
 static const double floor_share = 0.25;
+/* The total of fewer intensities says more of the largest ones than of the sample's amount. */
+static const int64_t fewest_normalized_intensities = 100;
 
 const char *cof_view_name(const cof_views *views, int view, cof_pool *pool)
 {
@@ -107,18 +110,23 @@ typedef struct learning {
     cof_character character;
     cof_moments *moments;
     double *ranges;
+    cof_strays strays;
 } learning;
 
 static cof_status choose_steps(const learning *work, cof_recipe *recipe, cof_error *error)
 {
     cof_preprocessing asked = work->view->preprocessing;
     bool is_signed = work->profile.is_signed,
-         counts = work->character.counts && !is_signed && !work->character.has_signed_feature;
+         positive = !is_signed && !work->character.has_signed_feature;
+    bool counts = positive && work->character.counts,
+         intensities = positive && work->character.intensities;
+    bool has_depth =
+        counts || (intensities && work->view->matrix.columns >= fewest_normalized_intensities);
     recipe->steps = (cof_preprocessing){asked.normalize, asked.transform, COF_SCALE_NONE};
     if (asked.normalize == COF_NORMALIZE_DEFAULT)
-        recipe->steps.normalize = counts ? COF_NORMALIZE_TOTAL : COF_NORMALIZE_NONE;
+        recipe->steps.normalize = has_depth ? COF_NORMALIZE_TOTAL : COF_NORMALIZE_NONE;
     if (asked.transform == COF_TRANSFORM_DEFAULT)
-        recipe->steps.transform = counts ? COF_TRANSFORM_LOG : COF_TRANSFORM_NONE;
+        recipe->steps.transform = counts || intensities ? COF_TRANSFORM_LOG : COF_TRANSFORM_NONE;
     bool needs_non_negative = recipe->steps.normalize != COF_NORMALIZE_NONE ||
                               recipe->steps.transform != COF_TRANSFORM_NONE;
     if (is_signed && needs_non_negative)
@@ -144,6 +152,21 @@ static void apply_recipe(const void *recipe, int64_t row, const int32_t *columns
     cof_recipe_apply(recipe, columns, count, values);
 }
 
+static cof_status resist_stray_samples(learning *work, const cof_recipe *recipe, cof_error *error)
+{
+    if (!work->plan.non_negative || work->view->preprocessing.scale != COF_SCALE_DEFAULT ||
+        work->character.zero_share >= floor_share)
+        return COF_OK;
+    cof_status status = cof_limit_stray_rows(&work->view->matrix, recipe, work->job, work->moments,
+                                             &work->strays, error);
+    if (work->strays.count > 0)
+        cof_job_say(work->job, COF_WARNING,
+                    "%s: row %" PRId64 " lies far from the others in most features (%" PRId64
+                    " in all), so extreme values are limited; check its unit",
+                    work->name, work->strays.first_row + 1, work->strays.count);
+    return status;
+}
+
 static void scale_by_default(const learning *work, cof_recipe *recipe)
 {
     int64_t varying = 0;
@@ -155,7 +178,8 @@ static void scale_by_default(const learning *work, cof_recipe *recipe)
     double narrow = cof_select(work->ranges, varying, (varying - 1) / 10);
     double wide = cof_select(work->ranges, varying, (varying - 1) * 9 / 10);
     bool has_floor = work->character.zero_share >= floor_share;
-    bool logged_counts = recipe->steps.transform == COF_TRANSFORM_LOG && work->character.counts;
+    bool logged_counts = recipe->steps.transform == COF_TRANSFORM_LOG &&
+                         (work->character.counts || work->character.intensities);
     if (has_floor && work->profile.is_signed)
         cof_recipe_set_scale(recipe, COF_SCALE_MAX, work->moments);
     else if (!logged_counts && (has_floor || wide > mixed_units * narrow || varying < 10))
@@ -202,6 +226,8 @@ static cof_status scale_and_weigh(const learning *work, cof_treatment *treatment
         *of = (cof_moments){of->count, (of->mean - centre) * factor, of->squares * factor * factor,
                             (of->minimum - centre) * factor, (of->maximum - centre) * factor};
         treatment->split |= work->plan.non_negative && of->minimum < 0;
+        if (work->strays.count > 0)
+            recipe->cap = fmax(recipe->cap, of->maximum);
     }
     treatment->moments = work->moments;
     return COF_OK;
@@ -253,6 +279,8 @@ static cof_status learn(learning *work, cof_pool *pool, cof_treatment *treatment
         status = cof_column_moments(&source, false, work->job, work->moments, error);
     if (status == COF_OK)
         status = refuse_infinite(work, error);
+    if (status == COF_OK)
+        status = resist_stray_samples(work, recipe, error);
     if (status == COF_OK)
         status = scale_and_weigh(work, treatment, error);
     cof_pool_release(pool, work->ranges);

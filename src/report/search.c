@@ -54,6 +54,11 @@ static void draw_rank(cof_page *page, int rank)
     }
     cof_put(&page->caption, "Each number of factors was fitted with some entries hidden. The error "
                             "on those stops falling once further factors fit only noise.");
+    int added = (int)json_integer_value(json_object_get(page->folder->summary, "added_factors"));
+    if (added > 0)
+        cof_put(&page->caption, " The fit has %d more, for the features of very narrow views.",
+                added);
+    rank -= added;
     /* A few ranks that overfit wildly would flatten the rest of the curve. */
     cof_table shown = *table;
     const double *errors = table->column_count > 1 ? table->columns[1].numbers : NULL;

@@ -144,6 +144,8 @@ static void add_fit(cof_result *result, cof_view_set *set, const cof_ism_options
         COF_CSV_TABLE(fit->rank, {"pull", .doubles = fit->replay->pull},
                       {"factor", .count = fit->rank, .doubles = fit->replay->precision}));
     cof_result_ranks(result, fit->trials, fit->trial_count, COF_LOSS_SQUARED);
+    if (fit->added_factors > 0)
+        cof_result_set(result, "{si}", "added_factors", fit->added_factors);
     if (fit->subset_count > 0)
         add_subsets(result, set, fit);
     if (options->impute)
