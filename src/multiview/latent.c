@@ -122,6 +122,17 @@ static double cost_of_reading(const cof_views *views)
     return cost;
 }
 
+/* With scattered gaps, GFA also inverts a matrix for each sample and feature. */
+static int count_starts(const fitting *work, double cost)
+{
+    const cof_latent_options *options = &work->options;
+    if (options->method != COF_GFA || options->starts != COF_AUTO)
+        return options->method == COF_GFA ? options->starts : 1;
+    for (const cof_centred *view = work->centred; view < work->centred + work->views->count; view++)
+        cost += view->gaps ? (view->present_count + view->used_count) * pow(options->rank, 3) : 0;
+    return cost <= SMALL_DATA && !options->start ? USUAL_STARTS : 1;
+}
+
 static cof_status prepare(fitting *work, cof_error *error)
 {
     int count = work->views->count;
@@ -143,11 +154,7 @@ static cof_status prepare(fitting *work, cof_error *error)
         likelihoods[v] = work->fit->views[v].likelihood;
         status = open_view(work, v, is_bernoulli(work, v) ? &work->of_start : &work->pool, error);
     }
-    if (work->options.method != COF_GFA)
-        work->options.starts = 1;
-    else if (work->options.starts == COF_AUTO)
-        work->options.starts = work->small && !work->options.start ? USUAL_STARTS : 1;
-    work->fit->starts = work->options.starts;
+    work->fit->starts = work->options.starts = count_starts(work, cost);
     work->problem = (cof_latent_problem){
         work->centred, count, likelihoods, &work->options, NULL, work->options.rank, &work->job};
     if (status == COF_OK)
