@@ -48,8 +48,8 @@ static double *kept_scores(const double *scores, int64_t samples, int rank, cof_
     return cof_pool_copy(pool, scores, samples * rank, sizeof *scores);
 }
 
-/* A feature's variance says nothing where units differ. But among counts, logged or not, most features
- * are rare, and standardizing would give those the most say. */
+/* A feature's variance says nothing where units differ. But among counts, logged or not, most
+ * features are rare, and standardizing would give those the most say. */
 static cof_status choose_scale(cof_view *view, cof_error *error)
 {
     if (view->preprocessing.scale != COF_SCALE_DEFAULT)

@@ -69,6 +69,18 @@ def test_pca_is_the_svd_of_the_joined_views(cofactor, write, tmp_path):
     assert summary(tmp_path / "out")["relative_error"] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_large_offset_in_a_file_changes_nothing(cofactor, tmp_path, transposed):
+    values = np.random.default_rng(2).normal(size=(1100, 3)) @ np.arange(-90, 90).reshape(3, 60) % 7
+    shifted = pd.DataFrame(values + 1e9 * (np.arange(60) % 2)).add_prefix("f").rename("s{}".format)
+    (shifted.T if transposed else shifted).to_csv(tmp_path / "far.csv")
+    cofactor("pca", "far.csv", "--rank", 2, *["--transpose"][:transposed], "-o", "out")
+    scores = table(tmp_path / "out/scores.csv")
+    assert_same_factors(scores, naive.principal_scores([values], 2), 1e-2)
+    cofactor("project", "out", "far.csv", *["--transpose"][:transposed], "-o", "new")
+    np.testing.assert_allclose(table(tmp_path / "new/scores.csv"), scores, atol=1e-4)
+
+
 def test_sparse_counts_are_normalized_logged_and_standardized(cofactor, tmp_path):
     random = np.random.default_rng(1)
     counts = random.poisson(random.gamma(0.5, size=(400, 4)) @ random.gamma(0.4, size=(4, 200)))
