@@ -119,7 +119,7 @@ static cof_status choose_steps(const learning *work, cof_recipe *recipe, cof_err
     bool is_signed = work->profile.is_signed,
          positive = !is_signed && !work->character.has_signed_feature;
     bool counts = positive && work->character.counts,
-         intensities = positive && work->character.intensities;
+         intensities = positive && work->plan.non_negative && work->character.intensities;
     bool has_depth =
         counts || (intensities && work->view->matrix.columns >= fewest_normalized_intensities);
     recipe->steps = (cof_preprocessing){asked.normalize, asked.transform, COF_SCALE_NONE};

@@ -15,7 +15,8 @@ typedef struct cof_treatment {
 
 typedef struct cof_treatment_plan {
     /** The model needs non-negative data: a DEFAULT scale shifts each feature to its minimum, and
-     *  what stays signed is split. Otherwise a DEFAULT scale is NONE, and nothing is split. */
+     *  what stays signed is split. Otherwise a DEFAULT scale is NONE, nothing is split, and only
+     *  counts are logged by default. */
     bool non_negative;
     bool balance; /**< bring each view's total variance to its weight */
 } cof_treatment_plan;

@@ -50,7 +50,7 @@ static double *kept_scores(const double *scores, int64_t samples, int rank, cof_
 
 /* A feature's variance says nothing where units differ. But among counts, logged or not, most
  * features are rare, and standardizing would give those the most say. */
-static cof_status choose_scale(cof_view *view, cof_error *error)
+static cof_status choose_steps(cof_view *view, cof_error *error)
 {
     if (view->preprocessing.scale != COF_SCALE_DEFAULT)
         return COF_OK;
@@ -58,6 +58,9 @@ static cof_status choose_scale(cof_view *view, cof_error *error)
     cof_status status = cof_judge_character(&view->matrix, false, &character, error);
     if (status != COF_OK || character.counts)
         return status;
+    if (character.intensities && !character.has_signed_feature &&
+        view->preprocessing.transform == COF_TRANSFORM_DEFAULT)
+        view->preprocessing.transform = COF_TRANSFORM_LOG;
     if (view->matrix.columns < MANY_FEATURES || character.zero_share < mostly_zero)
         view->preprocessing.scale = COF_SCALE_STANDARD;
     return status;
@@ -77,7 +80,7 @@ static cof_status run_latent(cof_latent_method method, int rank, const cof_views
     cof_status status = COF_OK;
     for (cof_view *view = items; status == COF_OK && view < items + views->count; view++) {
         view->weight = method == COF_PCA ? view->weight : 1;
-        status = choose_scale(view, error);
+        status = choose_steps(view, error);
     }
     cof_latent *fit = NULL;
     if (status == COF_OK)

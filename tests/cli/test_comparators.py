@@ -81,6 +81,14 @@ def test_a_large_offset_in_a_file_changes_nothing(cofactor, tmp_path, transposed
     np.testing.assert_allclose(table(tmp_path / "new/scores.csv"), scores, atol=1e-4)
 
 
+def test_signed_values_with_long_tails_are_left_as_they_are(cofactor, tmp_path):
+    random = np.random.default_rng(3)
+    values = random.lognormal(2, 2.5, size=(600, 20)) * random.choice([-1, 1], size=(600, 20))
+    np.save(tmp_path / "tails.npy", values)
+    cofactor("pca", "tails.npy", "--rank", 2, "-o", "out")
+    assert_same_factors(table(tmp_path / "out/scores.csv"), naive.principal_scores([values], 2), 1)
+
+
 def test_sparse_counts_are_normalized_logged_and_standardized(cofactor, tmp_path):
     random = np.random.default_rng(1)
     counts = random.poisson(random.gamma(0.5, size=(400, 4)) @ random.gamma(0.4, size=(4, 200)))
