@@ -22,8 +22,9 @@ typedef struct cof_rank_search {
 cof_rank_search cof_default_rank_search(int max_rank, uint64_t seed);
 
 /** Of `shape`, only the order, loss, penalties and each factor's row count are read. Ranks rise by
- *  steps of about root 2 until two in a row fail to improve, and are then narrowed down. The choice
- * is the lowest rank that no higher one clearly outdoes. The trials are in `pool`. */
+ *  steps of about root 2 until they fail to improve, and are then narrowed down. The choice is the
+ *  lowest rank that no higher one clearly outdoes. Stray values (factor/strays.h) count as missing.
+ *  The trials are in `pool`. */
 cof_status cof_choose_rank(const cof_data *data, const cof_model *shape, cof_rank_search plan,
                            cof_pool *pool, cof_job *job, cof_rank_choice *choice, cof_error *error);
 

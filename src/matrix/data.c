@@ -201,6 +201,12 @@ cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_po
     return finish_opening(data, false, pool, job, error);
 }
 
+cof_status cof_data_reopen(cof_data *data, cof_pool *pool, const cof_job *job, cof_error *error)
+{
+    data->unit *= data->scale;
+    return finish_opening(data, data->floor == 0, pool, job, error);
+}
+
 static void copy_row(const cof_data *data, int64_t row, float *values, int32_t *indices)
 {
     if (data->starts) {

@@ -59,6 +59,9 @@ cof_status cof_data_open(cof_data *data, const cof_matrix *matrix, bool clip_neg
 cof_status cof_data_open_skinny(cof_data *data, const cof_skinny *matrix, cof_pool *pool,
                                 const cof_job *job, cof_error *error);
 
+/** Read the values anew, after some have become NaN. The unit can change. */
+cof_status cof_data_reopen(cof_data *data, cof_pool *pool, const cof_job *job, cof_error *error);
+
 /** A stand-in for `data` that is left diag(values) right', and whose products cost only
  *  O((rows + columns) * width) for each of its directions. It has no gaps, takes plain products
  * only, and keeps the data's sums, so that an error against it estimates the error against the

@@ -197,6 +197,49 @@ TEST(cross_validation_finds_planted_ranks)
     }
 }
 
+static void check_choice(table values, table_layout layout, int rank)
+{
+    cof_factorization_options options = with_rank(COF_AUTO);
+    options.max_rank = rank + 2;
+    cof_factorization *fit = fit_table(values, layout, &options, 2);
+    assert_int_equal(fit->rank, rank);
+    cof_factorization_free(fit);
+}
+
+TEST(stray_values_do_not_change_the_chosen_rank)
+{
+    cof_random random = {5};
+    for (int trial = 0; trial < 6; trial++) {
+        cof_pool pool = {0};
+        int rank = trial == 5 ? 1 : 3;
+        table values = planted(&pool, &random, 60, 40, rank, 0);
+        for (int i = 0; i < 60 * 40; i++)
+            values.values[i] *= 1 + 0.02 * cof_random_normal(&random);
+        table_remove_share(values, &random, trial == 2 ? 0.1 : 0);
+        for (int stray = 0; stray <= trial; stray++)
+            values.values[cof_random_below(&random, 2400)] =
+                trial == 4 ? pow(1e6, stray + 1) : 10 + 30 * stray;
+        check_choice(values, trial % LAYOUT_COUNT, rank);
+        cof_pool_free(&pool);
+    }
+}
+
+TEST(a_weak_factor_is_found_beside_strong_ones)
+{
+    cof_random random = {6};
+    for (int trial = 0; trial < 4; trial++) {
+        cof_pool pool = {0};
+        table scores = table_random(&pool, &random, 60, 3, 0.7);
+        for (int i = 0; i < 60 * 3; i++)
+            scores.values[i] *= (double[]){1, 0.2, 0.03}[i % 3];
+        table values = table_product(&pool, scores, table_random(&pool, &random, 40, 3, 0.7));
+        for (int i = 0; i < 60 * 40; i++)
+            values.values[i] *= 1 + 0.002 * cof_random_normal(&random);
+        check_choice(values, trial, 3);
+        cof_pool_free(&pool);
+    }
+}
+
 TEST(one_seed_gives_one_result_at_any_thread_count)
 {
     cof_pool pool = {0};
@@ -414,6 +457,8 @@ int main(void)
         cmocka_unit_test(fits_are_optimal_and_project_onto_their_own_scores),
         cmocka_unit_test(planted_factors_come_back_whatever_is_missing),
         cmocka_unit_test(cross_validation_finds_planted_ranks),
+        cmocka_unit_test(stray_values_do_not_change_the_chosen_rank),
+        cmocka_unit_test(a_weak_factor_is_found_beside_strong_ones),
         cmocka_unit_test(one_seed_gives_one_result_at_any_thread_count),
         cmocka_unit_test(extreme_sizes_and_empty_lines_change_nothing),
         cmocka_unit_test(full_and_excess_ranks_fit_exactly),

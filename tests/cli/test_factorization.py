@@ -38,6 +38,16 @@ def assert_same_scores(first, second):
     np.testing.assert_allclose(factors(first / "scores.csv"), expected, atol=1e-4 * expected.max())
 
 
+def test_a_stray_value_is_reported_and_leaves_the_rank_alone(cofactor, tmp_path):
+    table = planted()
+    table.to_csv(tmp_path / "clean.csv")
+    table.iloc[3, 4] = 3 * table.to_numpy().max()
+    table.to_csv(tmp_path / "stray.csv")
+    assert "stray values" not in cofactor("nmf", "clean.csv", "-o", "clean").stderr
+    assert "stray values (1)" in cofactor("nmf", "stray.csv", "-o", "fit").stderr
+    assert summary(tmp_path / "fit")["rank"] == 3
+
+
 def test_the_files_describe_the_fit(cofactor, tmp_path):
     table = planted()
     table = table.mask(np.random.default_rng(1).random(table.shape) < 0.1)
