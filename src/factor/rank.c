@@ -31,7 +31,7 @@ static const double fast_fall = 0.05;
 /* A fit whose held-out loss is this many times the best rank's gets a second start. */
 static const double suspect_ratio = 1.1;
 
-/* Strays that hold this share of the sum of squares are worth a warning. */
+/* Strays whose error is this share of the sum of squares are worth a warning. */
 static const double notable_share = 0.02;
 
 cof_rank_search cof_default_rank_search(int max_rank, uint64_t seed)
@@ -318,27 +318,39 @@ static cof_status search_ranks(validation *work, cof_rank_search plan, cof_scree
     cof_pool pool = {0};
     int64_t known = screened ? screened->stray_count : 0;
     work->choice->trial_count = 0;
+    cof_pool_free(&work->best.pool);
+    work->best = (fold_fits){0};
     cof_status status = deal_folds(work, plan.seed, &pool, job, error);
     for (int rank; status == COF_OK && (!screened || screened->stray_count == known) &&
                    (rank = next_rank(work->choice, &work->data, plan)) > 0;)
         status = try_rank(work, rank, screened, job, error);
-    cof_pool_free(&work->best.pool);
-    work->best = (fold_fits){0};
     cof_pool_free(&pool);
     return status;
 }
 
-static void warn_of_strays(const cof_data *before, const cof_screened *screened, cof_job *job)
+/* Only by what the best fit misses, for many entries that stood out at a low rank prove sound.
+ * Uses that fit up. */
+static cof_status warn_of_strays(const validation *work, const cof_data *original, cof_job *job,
+                                 cof_error *error)
 {
-    double share =
-        1 - screened->data.squares / before->squares * pow(screened->data.unit / before->unit, 2);
-    if (share >= notable_share)
+    cof_model model = work->best.models[0];
+    model.loss = COF_LOSS_SQUARED;
+    cof_outcome with = {0}, without = {0};
+    cof_status status = cof_measure(&work->data, &model, job, &without, NULL, error);
+    double ratio = work->data.unit / original->unit;
+    const cof_skinny *scores = &model.factors[0].values;
+    for (int64_t i = 0; i < scores->rows * scores->stride; i++)
+        scores->values[i] *= (float)ratio;
+    if (status == COF_OK)
+        status = cof_measure(original, &model, job, &with, NULL, error);
+    if (status == COF_OK &&
+        with.misfit - without.misfit * ratio * ratio >= notable_share * original->squares)
         cof_job_say(
             job, COF_WARNING,
-            "the rank was chosen without stray values (%lld), which stand far above their row and "
-            "column and hold %.0f%% of the sum of squares; the fit keeps them and may spend "
-            "factors on them, so check the largest values, and leave wrong ones empty",
-            (long long)screened->stray_count, 100 * share);
+            "the rank was chosen without stray values, which stand far above their row and "
+            "column; the fit keeps them and may spend factors on them, so check the largest "
+            "values, and leave wrong ones empty");
+    return status;
 }
 
 /* Strays come to light layer by layer: the largest against zero, the others against the fits. */
@@ -358,8 +370,9 @@ static cof_status search_without_strays(validation *work, cof_rank_search plan, 
         adopt_data(work, &screened.data);
         status = search_ranks(work, plan, round < MOST_RESTARTS ? &screened : NULL, job, error);
     }
-    if (status == COF_OK)
-        warn_of_strays(&before, &screened, job);
+    if (status == COF_OK && screened.stray_count > 0)
+        status = warn_of_strays(work, &before, job, error);
+    cof_pool_free(&work->best.pool);
     return status;
 }
 

@@ -234,7 +234,7 @@ TEST(a_weak_factor_is_found_beside_strong_ones)
             scores.values[i] *= (double[]){1, 0.2, 0.03}[i % 3];
         table values = table_product(&pool, scores, table_random(&pool, &random, 40, 3, 0.7));
         for (int i = 0; i < 60 * 40; i++)
-            values.values[i] *= 1 + 0.002 * cof_random_normal(&random);
+            values.values[i] *= 1 + 0.01 * cof_random_normal(&random);
         check_choice(values, trial, 3);
         cof_pool_free(&pool);
     }

@@ -44,7 +44,7 @@ def test_a_stray_value_is_reported_and_leaves_the_rank_alone(cofactor, tmp_path)
     table.iloc[3, 4] = 3 * table.to_numpy().max()
     table.to_csv(tmp_path / "stray.csv")
     assert "stray values" not in cofactor("nmf", "clean.csv", "-o", "clean").stderr
-    assert "stray values (1)" in cofactor("nmf", "stray.csv", "-o", "fit").stderr
+    assert "stray values" in cofactor("nmf", "stray.csv", "-o", "fit").stderr
     assert summary(tmp_path / "fit")["rank"] == 3
 
 
