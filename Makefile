@@ -29,7 +29,7 @@ demo: all
 	build/cofactor cocluster build/demo/tissue/data.csv --segments 7 --modules 8 \
 		-o build/demo/result --force
 	build/cofactor score build/demo/result --labels build/demo/tissue/pixels.csv
-	@echo "Open $(CURDIR)/build/demo/result/report.html"
+	@echo "The map is $(CURDIR)/build/demo/result/segments.png, and report.html beside it has all figures"
 	@echo "The truth is $(CURDIR)/build/demo/tissue/truth.png"
 
 test: test-c test-python test-cli test-sanitizers lint
