@@ -69,6 +69,7 @@ add_executable(cofactor_program cli/main.c)
 set_target_properties(cofactor_program PROPERTIES OUTPUT_NAME cofactor)
 target_link_libraries(cofactor_program PRIVATE ${program_libraries})
 install(TARGETS cofactor_program)
+install(FILES cli/cofactor.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 include(cmake/mpi.cmake)
 
 if(COFACTOR_TESTS)

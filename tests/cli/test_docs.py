@@ -35,3 +35,9 @@ def test_examples(cofactor, block):
         name, *arguments = shlex.split(line, comments=True)
         assert name == "cofactor"
         cofactor(*arguments)
+
+
+def test_the_manual_page_lists_every_command(cofactor):
+    commands = re.findall(r"^  (\w+)  ", cofactor("--help").stdout, re.MULTILINE)
+    assert "cocluster" in commands
+    assert set(commands) <= set((ROOT / "cli" / "cofactor.1").read_text().split())
