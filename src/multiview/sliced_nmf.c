@@ -7,7 +7,7 @@
 #include "cofactor/ism.h"
 #include "factor/factorize.h"
 #include "factor/fitting.h"
-#include "factor/slice_rank.h"
+#include "factor/slice_sample.h"
 #include "multiview/merge.h"
 
 #include <math.h>
@@ -111,9 +111,15 @@ static cof_status find_start(cof_sliced_nmf *nmf, cof_refinement *refinement, co
                                      refinement->memory, &found, error);
     if (status == COF_OK)
         status = cof_team_share(team, &found, sizeof found, error);
-    return status != COF_OK || found ? status
-                                     : cof_merge_slices(nmf->slices, !iterates, &refinement->model,
-                                                        job, &nmf->merge_seconds, error);
+    if (status != COF_OK || found)
+        return status;
+    status = cof_merge_slices(nmf->slices, !iterates, &refinement->model, job, &nmf->merge_seconds,
+                              error);
+    double started = cof_seconds();
+    if (status == COF_OK && iterates)
+        status = cof_slices_challenge_start(nmf->slices, &refinement->model, job, error);
+    nmf->merge_seconds += cof_seconds() - started;
+    return status;
 }
 
 /* Terms by falling overlap, and loadings of length 1 unless a penalty has set their scale. */

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cofactor/views.h"
-#include "factor/slice_rank.h"
+#include "factor/slice_sample.h"
 #include "matrix/moments.h"
 #include "multiview/merge.h"
 
@@ -119,12 +119,12 @@ static need to_load(const cof_slice_store *store, cof_slice_work work)
                   copies * (double)store->largest + 3 * moments * width};
 }
 
-static need to_choose_rank(const cof_slices *slices, int max_rank)
+static double sample_bytes(const cof_slices *slices, double share, double per_line)
 {
-    double share = cof_slices_sample_share(slices);
     double lines = share * (double)slices->whole.rows + (double)slices->whole.columns;
-    return (need){
-        (slices->sparse ? 16 : 12) * share * (double)slices->stored + 40.0 * max_rank * lines, 0};
+    return share > 0
+               ? (slices->sparse ? 16 : 12) * share * (double)slices->stored + per_line * lines
+               : 0;
 }
 
 cof_status cof_budget_slices(cof_slice_store *store, cof_slice_work work, cof_error *error)
@@ -142,7 +142,12 @@ cof_status cof_budget_slices(cof_slice_store *store, cof_slice_work work, cof_er
     double result = (double)(slices->whole.rows + slices->whole.columns) * (row + 16.0 * rank + 32);
     need stages[] = {
         work.is_loaded ? (need){0} : to_load(store, work),
-        work.rank == COF_AUTO ? to_choose_rank(slices, work.max_rank) : (need){0},
+        {work.rank == COF_AUTO
+             ? sample_bytes(slices, cof_slices_sample_share(slices), 40.0 * work.max_rank)
+             : 0,
+         0},
+        {factors + sample_bytes(slices, cof_slices_challenge_share(slices, rank), 16 * row + 256),
+         0},
         {factors + shared * fmin(views, slices->own), slice + local_fit},
         {factors + leads * shared * (2 * views + 16), 0},                     /* the merge */
         {factors + tree_terms(slices) * term, slice + 4 * shared + 2 * term}, /* the iterations */

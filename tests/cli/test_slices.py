@@ -217,3 +217,10 @@ def test_the_papers_example_and_pbmc3k(nmf, tmp_path, data):
     assert error("a.npy", "--slices", 10, rank=4) < 1.001 * whole
     cells = [data / "matrices/pbmc3k", "--normalize", "total", "--transform", "log"]
     assert error(*cells, "--slices", 4, rank=10) < 1.001 * error(*cells, rank=10)
+
+
+def test_a_factor_that_the_merge_loses_is_found(nmf, data):
+    """A small region of this tissue has a factor of its own."""
+    call = [data / "spatial/mouse_bladder.csv.gz"]
+    whole = summary(nmf("whole", *call, rank=8))["relative_error"]
+    assert summary(nmf("fit", *call, "--slices", 4, rank=8))["relative_error"] < 1.001 * whole
