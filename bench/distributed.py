@@ -116,7 +116,10 @@ def ranks() -> None:
     if not shutil.which("mpirun"):
         print("Skipped the ranks: there is no mpirun")
         return
-    (alone, of_one), (paired, of_two) = (on_ranks(count, large()) for count in (1, 2))
+    (alone, of_one), (paired, of_two) = (
+        min((on_ranks(count, large()) for _ in range(3)), key=lambda run: run[0].seconds)
+        for count in (1, 2)
+    )
     assert of_one["relative_error"] == of_two["relative_error"]
     times = {
         "Whole command": (alone.seconds, paired.seconds),
@@ -166,7 +169,7 @@ def memory() -> None:
     }
 
     def row(name: str) -> Row:
-        process = measure(ways[name])
+        process = measure(ways[name], repeats=2)
         error = json.loads((FIT / "summary.json").read_text())["relative_error"]
         return [name, f"{process.seconds:.2f}", f"{process.megabytes:.0f}", f"{error:.6f}"]
 

@@ -12,7 +12,8 @@
 
 enum {
     FEWEST_VIEWS = 4,
-    MOST_VIEWS = 32,
+    MOST_VIEWS = 16,
+    DATA_PER_VIEWS = 32,
     SMALL_VIEWS = 2 << 20 /* numbers, which are never worth saving on */
 };
 
@@ -30,7 +31,7 @@ typedef struct merging {
 
 int cof_merged_count(const cof_slices *slices, bool complete, int rank)
 {
-    int64_t room = COF_MAX(SMALL_VIEWS, slices->stored * (slices->sparse ? 2 : 1) / MOST_VIEWS);
+    int64_t room = COF_MAX(SMALL_VIEWS, slices->stored * (slices->sparse ? 2 : 1) / DATA_PER_VIEWS);
     int64_t affordable = room / (slices->whole.columns * cof_skinny_stride(rank));
     return complete ? slices->count
                     : (int)COF_MIN(slices->count,

@@ -5,7 +5,7 @@
 
 #include "factor/refine.h"
 
-/** How many slices take part. Unless the merge is to be `complete`, they are at most 32, and their
+/** How many slices take part. Unless the merge is to be `complete`, they are at most 16, and their
  *  shared factors stay small beside the data. */
 int cof_merged_count(const cof_slices *slices, bool complete, int rank);
 
