@@ -17,7 +17,7 @@ from factor_inputs import leukemia
 
 FOLDER = BUILD / "bench" / "distributed"
 FIT = FOLDER / "fit"
-ROWS, COLUMNS, RANK = 131_072, 4_096, 16
+ROWS, COLUMNS, RANK = 131_072, 4_096, 32
 MPIRUN = [
     *("mpirun", "--allow-run-as-root", "--host", "localhost:4", "--oversubscribe"),
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
@@ -117,7 +117,7 @@ def ranks() -> None:
         print("Skipped the ranks: there is no mpirun")
         return
     (alone, of_one), (paired, of_two) = (
-        min((on_ranks(count, large()) for _ in range(3)), key=lambda run: run[0].seconds)
+        min((on_ranks(count, large()) for _ in range(2)), key=lambda run: run[0].seconds)
         for count in (1, 2)
     )
     assert of_one["relative_error"] == of_two["relative_error"]
@@ -161,23 +161,27 @@ def memory() -> None:
     """The cap is on the address space, which counts mapped files and reserved memory too."""
     path = large()
     budget = ROWS * COLUMNS
-    call = [PROGRAM, "nmf", path, "--rank", RANK, "-o", FIT, "--force", "--quiet"]
+    call = [PROGRAM, "nmf", path, "-o", FIT, "--force", "--quiet"]
     ways: dict[str, list[object]] = {
-        "Unsliced": [*call],
-        "Sliced, in memory": [*call, "--slices", 64],
-        "Out of core": ["prlimit", f"--as={budget}", *call, "--slices", 64, "--memory", budget],
+        "unsliced": [*call],
+        "sliced, in memory": [*call, "--slices", 64],
+        "out of core": ["prlimit", f"--as={budget}", *call, "--slices", 64, "--memory", budget],
     }
 
-    def row(name: str) -> Row:
-        process = measure(ways[name], repeats=2)
-        error = json.loads((FIT / "summary.json").read_text())["relative_error"]
-        return [name, f"{process.seconds:.2f}", f"{process.megabytes:.0f}", f"{error:.6f}"]
+    def row(rank: int, name: str) -> Row:
+        process = measure([*ways[name], "--rank", rank], repeats=2)
+        run = json.loads((FIT / "summary.json").read_text())
+        return [
+            *(rank, name, f"{process.seconds:.2f}"),
+            f"{iteration_seconds(run):.3f}" if "refine_seconds" in run else "",
+            *(f"{process.megabytes:.0f}", f"{run['relative_error']:.6f}"),
+        ]
 
     measure(["cksum", path])
     print_table(
         f"{4 * budget / 1e6:.0f} MB of cached data, a cap of {budget / 1e6:.0f} MB, all CPUs",
-        ["", "Whole command, s", "Peak MB", "Error"],
-        map(row, ways),
+        ["Rank", "Way", "Whole command, s", "Iteration, s", "Peak MB", "Error"],
+        (row(rank, name) for rank in (4, RANK) for name in ways),
     )
 
 

@@ -69,7 +69,9 @@ class NMF(_NonNegativeModel):
     normalize, transformation, scale : str, optional
         The program's ``--normalize``, ``--transform`` and ``--scale``; none by default.
     slices, refine : int, optional
-        Fit this many slices of the data apart, and then iterate this often on the whole.
+        Fit this many slices of the data apart, and then iterate at most this often on the whole.
+    memory : str, optional
+        For a .npy or h5ad file: leave it on disk, and use at most this much, such as "2G".
     layer : str, optional
         Of an AnnData object or file: "raw", or a layer in place of X.
     beta_loss, alpha_W, alpha_H, l1_ratio
@@ -91,6 +93,7 @@ class NMF(_NonNegativeModel):
     scale: str | None = None
     slices: int | None = None
     refine: int | None = None
+    memory: str | None = None
     layer: str | None = None
     beta_loss: str | float = "frobenius"
     alpha_W: float = 0.0

@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    FAULT_BYTES = 1 << 16
+};
+
 cof_status cof_bank_new(cof_bank *bank, int64_t bytes, const char *folder, cof_error *error)
 {
     *bank = (cof_bank){.writable = true};
@@ -57,12 +61,17 @@ cof_status cof_window_open(cof_window *window, const cof_bank *bank, int64_t fir
         return COF_FAIL(error, COF_BAD_INPUT, "the file has been cut short during the run");
     int64_t lead = first % sysconf(_SC_PAGESIZE);
     size_t size = (size_t)(lead + bytes) + 1;
-    void *mapping = mmap(NULL, size, PROT_READ | (bank->writable ? PROT_WRITE : 0),
-                         MAP_SHARED | MAP_POPULATE, bank->file.descriptor, first - lead);
+    void *mapping = mmap(NULL, size, PROT_READ | (bank->writable ? PROT_WRITE : 0), MAP_SHARED,
+                         bank->file.descriptor, first - lead);
     if (mapping == MAP_FAILED)
         return COF_FAIL(error, COF_NO_MEMORY,
                         "cannot map a slice of %.0f MB: %s; give more --slices",
                         (double)bytes / 1e6, strerror(errno));
+    /* A fault maps its neighbours too. This is much faster than MAP_POPULATE. */
+    (void)madvise(mapping, size, MADV_SEQUENTIAL);
+    (void)madvise(mapping, size, MADV_HUGEPAGE);
+    for (size_t at = 0; at + 1 < size; at += FAULT_BYTES)
+        (void)((volatile char *)mapping)[at];
     *window = (cof_window){(char *)mapping + lead, mapping, size};
     return COF_OK;
 }
