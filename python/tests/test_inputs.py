@@ -235,3 +235,12 @@ def test_mudata_holds_modalities_of_an_image(tissue):
     assert list(mdata["glycans"].var["cocluster_module"]) == list(
         model.modules_["module"][20:].astype(str)
     )
+
+
+def test_slices_give_one_result_in_memory_and_out_of_core(tmp_path):
+    values = np.random.default_rng(0).random((60, 9))
+    np.save(tmp_path / "a.npy", values)
+    expected = NMF(3, slices=4, memory="8M").fit(tmp_path / "a.npy").components_
+    for given in (values, np.asfortranarray(values)):
+        np.testing.assert_array_equal(NMF(3, slices=4).fit(given).components_, expected)
+    assert not np.array_equal(NMF(3, slices=4, refine=0).fit(values).components_, expected)

@@ -92,3 +92,11 @@ test_that("a study has sections and modalities", {
   expect_identical(unique(fit$modules$modality), c("data", "glycans"))
   expect_gt(mean(predict(fit, first, modalities = unname(as.matrix(second))) == predict(fit)), 0.95)
 })
+
+test_that("slices cost no accuracy", {
+  x <- outer(1:40, 1:9, function(i, j) 1 + (i * j) %% 5)
+  misfit <- function(fit) norm(x - fit$scores %*% t(fit$loadings), "F")
+  whole <- misfit(nmf(x, 2))
+  expect_equal(misfit(nmf(x, 2, slices = 3)), whole, tolerance = 1e-3)
+  expect_gt(misfit(nmf(x, 2, slices = 3, refine = 0)), whole)
+})
