@@ -6,9 +6,13 @@
 #include <ctype.h>
 #include <errno.h>
 #include <hdf5.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static void print_fields(const json_t *object, int depth, cof_pool *pool)
 {
@@ -48,6 +52,11 @@ int cof_cli_run(int argc, char **argv, cof_team *team, int threads)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     /* Its clean-up at exit has nothing to do here, and complains after a damaged file. */
     H5dont_atexit();
+#ifdef __GLIBC__
+    /* Each further arena reserves 64 MB. */
+    if (isfinite(cof_memory_cap()))
+        mallopt(M_ARENA_MAX, 1);
+#endif
     static cof_cli cli = {.call = {.fill = cof_cli_fill, .output.folder = "cofactor-result"}};
     cli.call.team = team;
     cli.call.run.threads = threads;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,12 +160,23 @@ void cof_owner_free(void *owner)
     free(cof_owner_pool(owner));
 }
 
+static double limit_on(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+               ? (double)limit.rlim_cur
+               : INFINITY;
+}
+
+double cof_memory_cap(void)
+{
+    return fmin(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA));
+}
+
 cof_status cof_check_memory(double bytes, const char *what, const char *remedy, cof_error *error)
 {
     double available = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        available = COF_MIN(available, (double)limit.rlim_cur);
+    available = fmin(available, cof_memory_cap());
     if (bytes <= available)
         return COF_OK;
     return COF_FAIL(error, COF_NO_MEMORY, "%s needs %.1f GB of memory, and there are %.1f GB; %s",

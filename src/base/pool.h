@@ -38,6 +38,9 @@ void *cof_owner_new(size_t size);
 cof_pool *cof_owner_pool(void *owner);
 void cof_owner_free(void *owner);
 
+/** The process's limit on its address space, in bytes, or infinity. */
+double cof_memory_cap(void);
+
 /** Refuse a job whose `bytes` exceed the machine's memory or the process's limit. */
 cof_status cof_check_memory(double bytes, const char *what, const char *remedy, cof_error *error);
 

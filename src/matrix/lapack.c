@@ -6,8 +6,10 @@
 #include "base/pool.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* The trailing arguments are the lengths of the character arguments. */
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
@@ -33,13 +35,46 @@ static void use_one_thread(void)
         openblas_set_num_threads(1);
 }
 
+static atomic_bool has_one_buffer;
+static pthread_mutex_t buffer_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool enter_blas(void)
+{
+    use_one_thread();
+    return has_one_buffer && pthread_mutex_lock(&buffer_lock) == 0;
+}
+
+static void leave_blas(bool locked)
+{
+    if (locked)
+        pthread_mutex_unlock(&buffer_lock);
+}
+
+cof_status cof_blas_reserve(cof_error *error)
+{
+    if (has_one_buffer || !openblas_get_num_threads || isinf(cof_memory_cap()))
+        return COF_OK;
+    size_t size = 129 << 20;
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return COF_FAIL(
+            error, COF_NO_MEMORY,
+            "the cap on the address space (ulimit -v or -d) leaves no room for the 128 MB "
+            "that OpenBLAS reserves and hardly uses; raise the cap by 200 MB");
+    munmap(trial, size);
+    has_one_buffer = true;
+    cof_cholesky(1, &(double){1});
+    return COF_OK;
+}
+
 void cof_multiply_add(int rows, int inner, int columns, double factor, cof_operand a, cof_operand b,
                       double keep, double *product, int stride)
 {
-    use_one_thread();
+    bool locked = enter_blas();
     dgemm_(b.orientation == COF_AS_IS ? "N" : "T", a.orientation == COF_AS_IS ? "N" : "T", &columns,
            &rows, &inner, &factor, b.values, &b.stride, a.values, &a.stride, &keep, product,
            &stride, 1, 1);
+    leave_blas(locked);
 }
 
 static atomic_int loans, host_threads;
@@ -70,8 +105,9 @@ void cof_multiply(int rows, int inner, int columns, const double *a, cof_orienta
 bool cof_cholesky(int size, double *matrix)
 {
     int info;
-    use_one_thread();
+    bool locked = enter_blas();
     dpotrf_("U", &size, matrix, &size, &info, 1);
+    leave_blas(locked);
     for (int64_t row = 0; row < size; row++)
         memset(matrix + row * size + row + 1, 0, (size_t)(size - row - 1) * sizeof *matrix);
     return info == 0;
@@ -89,8 +125,9 @@ static void solve_triangle(const char *transpose, int size, const double *factor
                            double *rows)
 {
     const double one = 1;
-    use_one_thread();
+    bool locked = enter_blas();
     dtrsm_("L", "U", transpose, "N", &size, &count, &one, factor, &size, rows, &size, 1, 1, 1, 1);
+    leave_blas(locked);
 }
 
 void cof_cholesky_whiten(int size, const double *factor, int count, double *rows)
@@ -112,8 +149,9 @@ void cof_cholesky_solve(int size, const double *factor, int count, double *rows)
 void cof_cholesky_invert(int size, double *factor)
 {
     int info;
-    use_one_thread();
+    bool locked = enter_blas();
     dpotri_("U", &size, factor, &size, &info, 1);
+    leave_blas(locked);
     for (int64_t row = 0; row < size; row++)
         for (int64_t column = 0; column < row; column++)
             factor[column * size + row] = factor[row * size + column];
@@ -144,9 +182,10 @@ cof_status cof_eigen(int size, double *matrix, double *eigenvalues, cof_error *e
     double *work = COF_NEW(&pool, double, length);
     int *integer_work = COF_NEW(&pool, int, integer_length);
     if (!pool.failed) {
-        use_one_thread();
+        bool locked = enter_blas();
         dsyevd_("V", "U", &size, matrix, &size, eigenvalues, work, &length, integer_work,
                 &integer_length, &info, 1, 1);
+        leave_blas(locked);
         for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
             swap_rows(eigenvalues + low, eigenvalues + high, 1);
             swap_rows(matrix + low * size, matrix + high * size, size);
@@ -161,9 +200,10 @@ cof_status cof_svd(int rows, int columns, double *matrix, double *left, double *
     cof_pool pool = {0};
     int rank = COF_MIN(rows, columns), length = -1, info = 0;
     double wanted;
-    use_one_thread();
+    bool locked = enter_blas();
     dgesvd_("S", "S", &columns, &rows, matrix, &columns, values, right, &columns, left, &rank,
             &wanted, &length, &info, 1, 1);
+    leave_blas(locked);
     length = (int)wanted;
     double *work = COF_NEW(&pool, double, length);
     if (work)

@@ -56,4 +56,8 @@ cof_status cof_eigen(int size, double *matrix, double *eigenvalues, cof_error *e
 cof_status cof_svd(int rows, int columns, double *matrix, double *left, double *values,
                    double *right, cof_error *error);
 
+/** OpenBLAS maps a large buffer for each thread that is inside it, and tries for ever if it cannot.
+ *  So under a cap on the address space, map one now, and let all later calls take turns with it. */
+cof_status cof_blas_reserve(cof_error *error);
+
 #endif

@@ -15,7 +15,8 @@ enum {
     FEWEST_SLICES = 4,
     MOST_USUAL_SLICES = 1024,
     SLICES_PER_BUDGET = 8,
-    PROGRAM_BYTES = 20 << 20 /* code, libraries and buffers */
+    PROGRAM_BYTES = 20 << 20,  /* code, libraries and buffers */
+    RESERVED_BYTES = 210 << 20 /* the same in address space */
 };
 
 static int usual_count(const cof_slice_inputs *inputs)
@@ -86,12 +87,13 @@ static cof_status allow(cof_slice_store *store, const need *stages, int count, c
     double lasting = name_bytes(store->inputs) +
                      (slices->sparse ? 24.0 * (double)slices->bounds[slices->own] : 0);
     double room = budget - fmin(PROGRAM_BYTES, budget / 3) - lasting;
+    double mappable = fmin(room, cof_memory_cap() - RESERVED_BYTES - lasting);
     for (const need *stage = stages; stage < stages + count; stage++) {
         least = fmax(least, stage->common + stage->each_slice);
         most_common = fmax(most_common, stage->common);
         if (stage->each_slice > 0)
             slices->at_once =
-                (int)fmax(fmin(slices->at_once, (room - stage->common) / stage->each_slice), 1);
+                (int)fmax(fmin(slices->at_once, (mappable - stage->common) / stage->each_slice), 1);
     }
     if (least <= room)
         return COF_OK;

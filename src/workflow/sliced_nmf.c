@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "io/checkpoint.h"
 #include "io/formats.h"
+#include "matrix/lapack.h"
 #include "matrix/prepared.h"
 #include "multiview/sliced_nmf.h"
 #include "workflow/factor_files.h"
@@ -200,6 +201,8 @@ static void record(sliced_run *work)
 static cof_status run_all(sliced_run *work, cof_error *error)
 {
     cof_status status = find_places(work, error);
+    if (status == COF_OK)
+        status = cof_blas_reserve(error);
     if (status == COF_OK)
         status = load(work, error);
     double started = cof_seconds();

@@ -143,6 +143,18 @@ def test_the_budget_holds(program, tmp_path):
     (tmp_path / "a.npy").unlink()
 
 
+@pytest.mark.parametrize(("megabytes", "status"), [(100, 1), (300, 0)])
+def test_a_cap_on_the_address_space_causes_no_hang(cofactor, tmp_path, megabytes, status):
+    np.save(tmp_path / "a.npy", planted(4000, 200))
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+    call = ["a.npy", "--rank", 4, "--memory", "64M", "--threads", 4]
+    said = cofactor("nmf", *call, status=status, preexec_fn=cap).stderr
+    assert ("ulimit" in said) == bool(status)
+
+
 def test_a_run_resumes_only_its_own_checkpoint(cofactor, nmf, tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).random((3000, 40), np.float32))
     call = ["a.npy", "--slices", 3, "--checkpoint-seconds", 0]
