@@ -25,6 +25,8 @@ _ID_NAMES = {
     for word in ["id", "sample", "barcode", "cell", "spot", "pixel", "index", "Unnamed: 0"]
     for spell in (str.lower, str.upper, str.title)
 }
+_AXIS_NAMES = set("xyzXYZ")
+_SPECIAL_NAMES = _ID_NAMES | _AXIS_NAMES
 
 
 def is_a(value: object, module: str, name: str) -> bool:
@@ -42,10 +44,7 @@ def is_mapping(value: object) -> TypeGuard[Mapping[Any, Any]]:
 
 
 def join_texts(texts: Sequence[str]) -> bytes:
-    joined = ("\0".join(texts) + "\0" * bool(texts)).encode(errors="surrogateescape")
-    if joined.count(0) != len(texts):
-        raise ValueError("a name, label or option holds a zero byte")
-    return joined
+    return ("\0".join(texts) + "\0" * bool(texts)).encode(errors="surrogateescape")
 
 
 def as_texts(index: pd.Index) -> list[str]:
@@ -164,7 +163,7 @@ def as_labels(values: Any, name: str, rows: int, index: pd.Index | None) -> Inpu
 
 def _find_axes(names: Sequence[str]) -> list[int]:
     """The positions of x, y and perhaps z. Empty unless the first two are there."""
-    present = {"x", "y", "z", "X", "Y", "Z"}.intersection(names)
+    present = _AXIS_NAMES.intersection(names)
     found = []
     for axis in "xyz":
         if not present & {axis, axis.upper()}:
@@ -183,27 +182,32 @@ def _frame_values(frame: pd.DataFrame, name: str) -> Any:
     return frame.to_numpy(np.float64, na_value=np.nan)
 
 
+def _holds_text(frame: pd.DataFrame, column: int) -> bool:
+    values = frame.iloc[:, column]
+    return bool(values.dtype.kind == "O" and values.infer_objects().dtype.kind == "O")
+
+
 def _from_frame(frame: pd.DataFrame, name: str, sections: object) -> Dataset:
     """As in the program's tables, ids and the columns x, y and z are no features."""
     names = as_texts(frame.columns)
-    axes = _find_axes(names)
+    special = _SPECIAL_NAMES.intersection(names)
+    axes = _find_axes(names) if special else []
     taken = {*axes, *([names.index(sections)] if isinstance(sections, str) else [])}
-    ids = {names.index(found) for found in _ID_NAMES.intersection(names)}
-    kinds = frame.dtypes
-    if names and (kinds.iloc[0].kind == "O" or axes and names[0] == "X"):
+    ids = {names.index(found) for found in special & _ID_NAMES}
+    if names and (_holds_text(frame, 0) or axes and names[0] == "X"):
         ids.add(0)
     ids -= taken
     index = frame.index
     if ids and index.dtype.kind != "O":
-        best = min(ids, key=lambda column: (kinds.iloc[column].kind != "O", column))
-        index = frame.iloc[:, best : best + 1].pipe(lambda ids: ids.set_index(ids.columns[0])).index
+        best = min(ids, key=lambda column: (not _holds_text(frame, column), column))
+        index = frame.iloc[:, [best]].set_index(frame.columns[best]).index
     coords = np.column_stack([frame.iloc[:, axis] for axis in axes]) if axes else None
     taken |= ids
-    if taken == set(range(len(taken))):  # a slice copies nothing
-        frame, names = frame.iloc[:, len(taken) :], names[len(taken) :]
-    else:
+    if taken != set(range(len(taken))):
         kept = [column for column in range(len(names)) if column not in taken]
         frame, names = frame.iloc[:, kept], [names[column] for column in kept]
+    elif taken:  # a slice copies nothing
+        frame, names = frame.iloc[:, len(taken) :], names[len(taken) :]
     features = None if counts_rows(frame.columns) else names
     return Dataset(name, as_floats(_frame_values(frame, name)), features, index, coords=coords)
 

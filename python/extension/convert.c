@@ -53,6 +53,8 @@ const char **cof_borrow_texts(cof_loan *loan, PyObject *joined, int64_t count)
     int64_t found = 0;
     for (; found < count && at < end; at += strlen(at) + 1)
         texts[found++] = at;
+    if (found == count && at < end)
+        return (void *)PyErr_Format(PyExc_ValueError, "a name, label or option holds a zero byte");
     return found == count && at == end ? texts : refuse("texts");
 }
 

@@ -17,7 +17,8 @@ static const double SECONDS_PER_POLL = 0.1;
 typedef struct core_call {
     cof_run run;
     cof_error error;
-    SEXP listener, jump;
+    SEXP listener, jump, datasets;
+    cof_folder *result;
     double next_poll;
     bool jumping; /* an interrupt or an error waits in `jump` until the core has stopped */
 } core_call;
@@ -80,13 +81,15 @@ static void start(core_call *call, SEXP listener)
 {
     *call = (core_call){.run = {.progress = on_progress, .message = on_message, .context = call},
                         .listener = listener,
+                        .datasets = R_NilValue,
                         .jump = PROTECT(R_MakeUnwindCont()),
                         .next_poll = cof_seconds() + SECONDS_PER_POLL};
 }
 
-static SEXP export_folder(void *folder)
+static SEXP export_result(void *context)
 {
-    return folder ? cof_export_folder(folder) : R_NilValue;
+    const core_call *call = context;
+    return call->result ? cof_export_folder(call->result, call->datasets) : R_NilValue;
 }
 
 static void free_folder(void *folder)
@@ -94,9 +97,9 @@ static void free_folder(void *folder)
     cof_folder_free(folder);
 }
 
-/* Frees the folder. */
-static SEXP finish(core_call *call, cof_status status, cof_folder *folder)
+static SEXP finish(core_call *call, cof_status status)
 {
+    cof_folder *folder = call->result;
     const char *name;
     const cof_table *table;
     for (int i = 0; status == COF_OK && folder && (name = cof_folder_table_name(folder, i)); i++)
@@ -107,7 +110,7 @@ static SEXP finish(core_call *call, cof_status status, cof_folder *folder)
     if (call->jumping)
         R_ContinueUnwind(call->jump);
     UNPROTECT(1);
-    return status == COF_OK ? R_ExecWithCleanup(export_folder, folder, free_folder, folder)
+    return status == COF_OK ? R_ExecWithCleanup(export_result, call, free_folder, folder)
                             : Rf_ScalarString(Rf_mkCharCE(call->error.message, CE_UTF8));
 }
 
@@ -147,21 +150,19 @@ static SEXP run_command(SEXP command, SEXP inputs, SEXP settings, SEXP datasets,
     start(&call, listener);
     call.run.seed = (uint64_t)Rf_asReal(seed);
     call.run.threads = Rf_asInteger(threads);
-    cof_folder *result = NULL;
+    call.datasets = datasets;
     cof_status status = restore(&call, fit, &request.folder);
     if (status == COF_OK)
-        status = cof_run_command(&request, &call.run, &result, &call.error);
+        status = cof_run_command(&request, &call.run, &call.result, &call.error);
     cof_folder_free(request.folder);
-    return finish(&call, status, result);
+    return finish(&call, status);
 }
 
 static SEXP open_folder(SEXP path, SEXP listener)
 {
     core_call call;
     start(&call, listener);
-    cof_folder *folder;
-    cof_status status = cof_folder_open(one_text(path), &folder, &call.error);
-    return finish(&call, status, folder);
+    return finish(&call, cof_folder_open(one_text(path), &call.result, &call.error));
 }
 
 static SEXP save_folder(SEXP fit, SEXP path, SEXP force, SEXP threads, SEXP listener)
@@ -178,7 +179,7 @@ static SEXP save_folder(SEXP fit, SEXP path, SEXP force, SEXP threads, SEXP list
     if (folder)
         status = cof_folder_save(folder, &output, &call.run, &call.error);
     cof_folder_free(folder);
-    return finish(&call, status, NULL);
+    return finish(&call, status);
 }
 
 static SEXP segment_colours(SEXP count)

@@ -190,20 +190,41 @@ static void put(SEXP list, R_xlen_t position, const char *name, SEXP value)
     UNPROTECT(1);
 }
 
-static SEXP export_column(const cof_column *column, int64_t rows)
+static bool holds_texts(SEXP vector, const char *const *texts, int64_t rows)
+{
+    if (TYPEOF(vector) != STRSXP || XLENGTH(vector) != rows ||
+        Rf_getAttrib(vector, R_NamesSymbol) != R_NilValue)
+        return false;
+    const SEXP *items = STRING_PTR_RO(vector);
+    for (int64_t row = 0; row < rows; row++)
+        if (items[row] == NA_STRING || strcmp(CHAR(items[row]), texts[row]) != 0)
+            return false;
+    return true;
+}
+
+/* Making a string costs R ten comparisons, and ids and features recur in several tables. `known` is
+ * a pairlist of the vectors so far, after a head that holds nothing. */
+static SEXP export_texts(const char *const *texts, int64_t rows, SEXP known)
+{
+    for (SEXP cell = CDR(known); cell != R_NilValue; cell = CDR(cell))
+        if (holds_texts(CAR(cell), texts, rows))
+            return CAR(cell);
+    SEXP values = Rf_allocVector(STRSXP, rows), text = R_NilValue;
+    SETCDR(known, Rf_cons(values, CDR(known)));
+    for (int64_t row = 0; row < rows; row++) {
+        text = row > 0 && texts[row] == texts[row - 1] ? text : utf8(texts[row]);
+        SET_STRING_ELT(values, row, text);
+    }
+    return values;
+}
+
+static SEXP export_numbers(const cof_column *column, int64_t rows)
 {
     bool is_whole = column->type == COF_COLUMN_INTEGER;
     for (int64_t row = 0; is_whole && row < rows; row++)
         is_whole = !(fabs(column->numbers[row]) > INT_MAX);
-    int type = column->type == COF_COLUMN_TEXT ? STRSXP : is_whole ? INTSXP : REALSXP;
-    SEXP values = PROTECT(Rf_allocVector(type, rows));
-    if (type == STRSXP) {
-        for (int64_t row = 0; row < rows; row++) {
-            bool repeats = row > 0 && column->texts[row] == column->texts[row - 1];
-            SET_STRING_ELT(values, row,
-                           repeats ? STRING_ELT(values, row - 1) : utf8(column->texts[row]));
-        }
-    } else if (is_whole) {
+    SEXP values = PROTECT(Rf_allocVector(is_whole ? INTSXP : REALSXP, rows));
+    if (is_whole) {
         int *integers = INTEGER(values);
         for (int64_t row = 0; row < rows; row++)
             integers[row] = isnan(column->numbers[row]) ? NA_INTEGER : (int)column->numbers[row];
@@ -216,11 +237,15 @@ static SEXP export_column(const cof_column *column, int64_t rows)
     return values;
 }
 
-static SEXP export_table(const cof_table *table)
+static SEXP export_table(const cof_table *table, SEXP known)
 {
     SEXP frame = PROTECT(named_list(table->column_count));
-    for (int64_t j = 0; j < table->column_count; j++)
-        put(frame, j, table->columns[j].name, export_column(&table->columns[j], table->rows));
+    for (int64_t j = 0; j < table->column_count; j++) {
+        const cof_column *column = &table->columns[j];
+        put(frame, j, column->name,
+            column->type == COF_COLUMN_TEXT ? export_texts(column->texts, table->rows, known)
+                                            : export_numbers(column, table->rows));
+    }
     /* R's compact form of the row names 1, 2, ... */
     SEXP row_names = PROTECT(Rf_allocVector(INTSXP, 2));
     INTEGER(row_names)[0] = NA_INTEGER;
@@ -270,7 +295,7 @@ static SEXP export_json(json_t *value)
     return list;
 }
 
-SEXP cof_export_folder(cof_folder *folder)
+SEXP cof_export_folder(cof_folder *folder, SEXP datasets)
 {
     int count = 0;
     while (cof_folder_table_name(folder, count))
@@ -279,13 +304,18 @@ SEXP cof_export_folder(cof_folder *folder)
     if (!json)
         Rf_error("out of memory");
     SEXP result = PROTECT(named_list(3)), tables = PROTECT(named_list(count));
+    SEXP known = PROTECT(Rf_cons(R_NilValue, R_NilValue));
+    for (R_xlen_t i = 0; i < Rf_xlength(datasets); i++) {
+        SETCDR(known, Rf_cons(element(VECTOR_ELT(datasets, i), "ids"), CDR(known)));
+        SETCDR(known, Rf_cons(element(VECTOR_ELT(datasets, i), "features"), CDR(known)));
+    }
     for (int i = 0; i < count; i++) {
         const char *name = cof_folder_table_name(folder, i);
-        put(tables, i, name, export_table(cof_folder_held(folder, name)));
+        put(tables, i, name, export_table(cof_folder_held(folder, name), known));
     }
     put(result, 0, "json", Rf_ScalarString(utf8(json)));
     put(result, 1, "summary", export_json(folder->summary));
     put(result, 2, "tables", tables);
-    UNPROTECT(2);
+    UNPROTECT(3);
     return result;
 }

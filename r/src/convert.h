@@ -21,7 +21,8 @@ const cof_array *cof_borrow_array(const cof_dataset *dataset, SEXP shape);
 /** From a named list of data frames; `types` is the part "tables" of the summary. */
 const cof_table *cof_borrow_tables(SEXP frames, SEXP types);
 
-/** list(json, summary, tables), from a folder whose tables are all in memory. */
-SEXP cof_export_folder(cof_folder *folder);
+/** list(json, summary, tables), from a folder whose tables are all in memory. It may share names
+ * with the `datasets` that it was made from. */
+SEXP cof_export_folder(cof_folder *folder, SEXP datasets);
 
 #endif

@@ -58,9 +58,11 @@ int64_t cof_name_find(const cof_name_set *set, const char *name)
     return set->count > 0 ? *slot_of(set, name) - 1 : -1;
 }
 
-static bool grow(cof_name_set *set)
+static bool grow(cof_name_set *set, int64_t expected)
 {
     int64_t slot_count = COF_MAX(4 * set->slot_count, 64);
+    while (slot_count <= 2 * expected)
+        slot_count *= 2;
     int64_t *slots = COF_NEW(set->pool, int64_t, slot_count);
     const char **names =
         slots ? cof_pool_resize(set->pool, set->names, slot_count / 2, sizeof *names) : NULL;
@@ -75,7 +77,7 @@ static bool grow(cof_name_set *set)
 
 int64_t cof_name_add(cof_name_set *set, const char *name)
 {
-    if (2 * set->count >= set->slot_count && !grow(set))
+    if (2 * set->count >= set->slot_count && !grow(set, 0))
         return -1;
     int64_t *slot = slot_of(set, name);
     if (*slot == 0) {
@@ -92,6 +94,7 @@ int64_t cof_names_make_distinct(const char **names, int64_t count, cof_strings *
     cof_name_set taken = {.pool = &pool};
     int64_t *next_suffix = COF_NEW(&pool, int64_t, count);
     int64_t repeats = 0;
+    grow(&taken, count);
     for (int64_t i = 0; i < count && !pool.failed; i++)
         cof_name_add(&taken, names[i]);
     /* A suffix holds no point, so the new names of different originals cannot meet. */
