@@ -39,7 +39,8 @@ typedef struct cof_read_options {
      *  nothing said. For loadings.csv, `id_column` is "feature" and `section_column` is "view". */
     bool result_table;
     /** NULL, or tables in memory that stand for the files that their `path` names, ended by NULL.
-     *  They are borrowed, and taken as they are; `name` and `features` may be NULL. */
+     *  They are borrowed; `name` and `features` may be NULL. As a file's would be, their values
+     * are copied to float32 rows, unless they are that already. */
     const struct cof_dataset *const *supplied;
 } cof_read_options;
 

@@ -161,6 +161,23 @@ def as_labels(values: Any, name: str, rows: int, index: pd.Index | None) -> Inpu
     return Dataset(name, np.empty((rows, 0)), labels=labels)
 
 
+def sample_labels(labels: Any, views: list[Dataset]) -> Input | None:
+    """A class for each sample of any view. `views` is empty when they are files."""
+    if labels is None or is_path(labels):
+        return None if labels is None else os.fsdecode(labels)
+    indexes = [view.index for view in views if view.index is not None]
+    index = (
+        indexes[0].append(indexes[1:]).unique() if len(indexes) > 1 else next(iter(indexes), None)
+    )
+    if not views and is_a(labels, "pandas", "Series") and not counts_rows(labels.index):
+        index = labels.index
+    rows = len(index) if index is not None else views[0].matrix.shape[0] if views else len(labels)
+    known = as_labels(labels, "labels", rows, index)
+    if isinstance(known, Dataset) and index is not None:
+        known.index, known.has_ids = index, not views or any(view.has_ids for view in views)
+    return known
+
+
 def _find_axes(names: Sequence[str]) -> list[int]:
     """The positions of x, y and perhaps z. Empty unless the first two are there."""
     present = _AXIS_NAMES.intersection(names)

@@ -20,6 +20,7 @@ from ._datasets import (
     is_collection,
     is_mapping,
     is_path,
+    sample_labels,
     share_ids,
 )
 from ._factors import FactorModel, precision_of, scores_of
@@ -123,13 +124,15 @@ class MultiViewModel(FactorModel):
             options["view_weights"] = ",".join(map(str, weights))
         return options
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Fit the views.
+    def fit(self, X: Any, y: object = None, *, labels: Any = None) -> Self:
+        """Fit the views. Known `labels` colour the figures that `save` writes, and no more.
 
         A MuData object gets scores in ``obsm`` and each modality gets loadings in ``varm``, as do
         the AnnData objects of a list or dict; see `key_added`.
         """
-        self._fit(view_request(X, self.views, self.layer))
+        request = view_request(X, self.views, self.layer)
+        request.options["labels"] = sample_labels(labels, request.datasets)
+        self._fit(request)
         self._annotate_input(X)
         if self.key_added and not is_a(X, "mudata", "MuData"):
             named = dict(zip(self._view_names(), X, strict=False)) if is_collection(X) else X
@@ -148,9 +151,11 @@ class MultiViewModel(FactorModel):
         index = row_index(result["scores"].texts("id"), len(scores), indexes)
         return scores if index is None else self._frame(scores, index)
 
-    def fit_transform(self, X: Any, y: object = None) -> NDArray[Any] | pd.DataFrame:
+    def fit_transform(
+        self, X: Any, y: object = None, *, labels: Any = None
+    ) -> NDArray[Any] | pd.DataFrame:
         """Fit, and give the scores: a frame if views were joined on an index, or else an array."""
-        return self._scores(X, self.fit(X)._fitted, self._indexes, self._precision)
+        return self._scores(X, self.fit(X, labels=labels)._fitted, self._indexes, self._precision)
 
     @property
     def components_(self) -> NDArray[Any]:

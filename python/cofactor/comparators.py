@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from ._datasets import Dataset, as_labels, counts_rows, is_a, is_path
+from ._datasets import sample_labels
 from ._request import RandomState
 from ._views import MultiViewModel, ProjectingModel, view_request
 
@@ -128,18 +128,6 @@ class MOFA(_IterativeModel, ProjectingModel):
     _command: ClassVar[str] = "mofa"
 
 
-def _sample_labels(labels: Any, views: list[Dataset]) -> Dataset | str:
-    indexes = [view.index for view in views if view.index is not None]
-    index = indexes[0].append(indexes[1:]).unique() if indexes else None
-    if not views and is_a(labels, "pandas", "Series") and not counts_rows(labels.index):
-        index = labels.index
-    rows = len(index) if index is not None else views[0].matrix.shape[0] if views else len(labels)
-    known = as_labels(labels, "labels", rows, index)
-    if isinstance(known, Dataset) and index is not None:
-        known.index, known.has_ids = index, not views or any(view.has_ids for view in views)
-    return known
-
-
 def compare(
     views: Any,
     labels: Any,
@@ -160,7 +148,7 @@ def compare(
     the program's others, such as ``purity_starts=0``.
     """
     request = view_request(views, layer=options.pop("layer", None))
-    known = os.fsdecode(labels) if is_path(labels) else _sample_labels(labels, request.datasets)
+    known = sample_labels(labels, request.datasets)
     request.options |= {"labels": known, "ranks": ranks, "methods": methods, "output": output}
     request.options |= options
     return request.run("compare", None, random_state, threads, verbose)["comparison"].frame()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._datasets import Dataset, as_floats, as_input, is_path
+from ._datasets import Dataset, as_floats, as_input, is_path, sample_labels
 from ._factors import FactorModel, precision_of, scores_of
 from ._request import Request
 
@@ -130,15 +130,24 @@ class NMF(_NonNegativeModel):
         return options
 
     def fit(
-        self, X: Any, y: object = None, *, W: Any = None, H: Any = None, coords: Any = None
+        self,
+        X: Any,
+        y: object = None,
+        *,
+        W: Any = None,
+        H: Any = None,
+        coords: Any = None,
+        labels: Any = None,
     ) -> Self:
         """Fit an array, sparse matrix, DataFrame, AnnData object or file.
 
-        `W` and `H` are scores and components to start from, and `coords` is for `plot_maps`. An
-        AnnData object gets ``obsm["X_nmf"]`` and ``varm["nmf_loadings"]``; see `key_added`.
+        `W` and `H` are scores and components to start from, and `coords` is for `plot_maps`.
+        Known `labels` colour the figures that `save` writes.
+        An AnnData object gets ``obsm["X_nmf"]`` and ``varm["nmf_loadings"]``; see `key_added`.
         """
         request = self._request(X, coords)
         request.options |= self._scikit_learn_options(request)
+        request.options["labels"] = sample_labels(labels, request.datasets)
         if W is not None:
             request.options["start_scores"] = as_input(W, "W")
         if H is not None:
@@ -147,11 +156,9 @@ class NMF(_NonNegativeModel):
         self._annotate_input(X)
         return self
 
-    def fit_transform(
-        self, X: Any, y: object = None, *, W: Any = None, H: Any = None, coords: Any = None
-    ) -> NDArray[Any]:
+    def fit_transform(self, X: Any, y: object = None, **parameters: Any) -> NDArray[Any]:
         """Fit, and give the scores."""
-        return scores_of(self.fit(X, W=W, H=H, coords=coords)._fitted, self._precision)
+        return scores_of(self.fit(X, **parameters)._fitted, self._precision)
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The scores of new rows. Named features are matched by name."""

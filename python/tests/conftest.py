@@ -42,7 +42,7 @@ def tissue():
 
 @pytest.fixture
 def views():
-    """Three groups of samples. The values are multiples of 1/64, which every format keeps."""
+    """Three groups of samples."""
     rng = np.random.default_rng(0)
     scores = np.eye(3)[np.arange(60) % 3] * 4 + rng.random((60, 3))
     ids = [f"s{i}" for i in range(60)]
@@ -50,7 +50,7 @@ def views():
     for name, width in {"rna": 20, "protein": 8}.items():
         values = scores @ rng.random((3, width)) ** 3 + 0.1 * rng.random((60, width))
         columns = [f"{name}{j}" for j in range(width)]
-        frames[name] = pd.DataFrame(np.round(values * 64) / 64, ids, columns)
+        frames[name] = pd.DataFrame(values.round(9), ids, columns)
     return frames
 
 

@@ -44,15 +44,17 @@ def test_coclustering_is_the_programs(tissue, program, tmp_path, method):
     assert np.array_equal(loaded.predict(tissue.data) + 1, projected["segment"])
 
 
+@pytest.mark.filterwarnings("ignore:.*entries .* are missing")
 @pytest.mark.parametrize("command", MODELS)
 def test_factor_models_are_the_programs(views, program, tmp_path, command):
-    views["protein"] = views["protein"].iloc[:9:-1]
+    views["protein"] = (
+        views["protein"].iloc[:9:-1].assign(nearly_constant=lambda x: 1e4 + x.iloc[:, 0] / 64)
+    )
     views = {"data": views["rna"]} if command == "nmf" else views
     for name, frame in views.items():
         frame.to_csv(tmp_path / f"{name}.csv")
     theirs = program(command, *(f"{name}.csv" for name in views), "--rank", 3, "--seed", 3)
-    X = {name: frame.astype(np.float32) for name, frame in views.items()}
-    X = X.get("data", X)
+    X = views.get("data", views)
     model = MODELS[command](3, random_state=3).fit(X)
     model.save(tmp_path / "ours")
     same_tables(tmp_path / "ours", theirs)
@@ -63,6 +65,7 @@ def test_factor_models_are_the_programs(views, program, tmp_path, command):
         assert np.array_equal(loaded.transform(X), pickle.loads(pickle.dumps(model)).transform(X))
 
 
+@pytest.mark.filterwarnings("ignore:.*entries .* are missing")
 def test_compare_is_the_programs(views, program, tmp_path):
     labels = pd.Series(np.arange(60) % 3, views["rna"].index, name="label")[::-1]
     views["rna"] = views["rna"][5:]
@@ -91,6 +94,14 @@ def test_ntf_is_the_programs(program, tmp_path):
     cofactor.NTF(2).fit(np.asfortranarray(tensor)).save(tmp_path / "ours")
     same_tables(tmp_path / "ours", theirs)
     assert cofactor.load(theirs).transform(tensor[:2]).shape == (2, 2)
+
+
+@pytest.mark.parametrize("model", [cofactor.NMF(2), cofactor.ISM(2)])
+def test_labels_reach_the_report(table, model, tmp_path):
+    labels = pd.Series(["healthy", "treated", None] * 20, table.index)
+    model.fit(table, labels=labels[::-1]).save(tmp_path / "fit")
+    assert list(model.table("sample-labels")["label"]) == list(labels.fillna(""))
+    assert "treated" in (tmp_path / "fit" / "report.html").read_text()
 
 
 def test_a_result_is_replaced_only_by_force(table, tmp_path):

@@ -54,8 +54,17 @@ def test_containers_agree(table, convert):
 @pytest.mark.parametrize("model", [NMF(3), NMF(3, transformation="log"), ISM(3)])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_order_in_memory_changes_nothing(model, dtype):
-    X = np.random.default_rng(0).random((300, 37)).astype(dtype)
+    X = np.random.default_rng(0).random((300, 137)).astype(dtype)
     assert np.array_equal(model.fit_transform(np.asfortranarray(X)), model.fit_transform(X))
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_values_beyond_float32_are_kept(table, unit):
+    expected = NMF(3).fit(table)
+    scaled = NMF(3).fit(table * unit)
+    assert scaled.reconstruction_err_ / unit == pytest.approx(
+        expected.reconstruction_err_, rel=1e-3
+    )
 
 
 def test_every_kind_of_gap_is_missing(table):

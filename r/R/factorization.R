@@ -2,6 +2,7 @@ nmf <- function(x, rank = "auto", ..., coords = NULL, transpose = FALSE, seed = 
                 threads = getOption("cofactor.threads"), verbose = NULL) {
   inputs <- list(as_input(x, "data", transpose, coords))
   options <- c(list(rank = rank, ...), file_options(inputs, transpose = transpose, coords = coords))
+  if (!is.null(options[["labels"]])) options$labels <- sample_labels(options$labels, inputs)
   for (start in intersect(c("start_scores", "start_loadings"), names(options))) {
     if (!is.null(options[[start]])) options[[start]] <- as_input(options[[start]], start)
   }

@@ -30,6 +30,7 @@ ilsm(views, rank = "auto", embedding = "auto", \dots, subsets = NULL,
         \code{transform = c(rna = "log")}. By default they are chosen from each view's values.}
       \item{\code{view_weights}}{how much each view counts, in order or by name.}
       \item{\code{sparsity}}{from 0 to 1: how hard small loadings are cut.}
+      \item{\code{labels}}{known classes, which colour the figures of \code{\link{write_result}}.}
       \item{\code{impute}}{fill in what is missing, as the tables \file{imputed-VIEW.csv}.}
     }}
   \item{subsets}{a list of vectors that name the views to integrate together first. By default they

@@ -38,10 +38,7 @@ ntf(x, rank = "auto", \dots, seed = NULL,
     \describe{
       \item{\code{loss}}{\code{"kl"} (Kullback-Leibler) suits raw counts.}
       \item{\code{normalize}, \code{transform}, \code{scale}}{preprocessing; none by default.}
-      \item{\code{slices}, \code{refine}}{fit this many slices of the data apart, and then iterate
-        at most this often on the whole.}
-      \item{\code{memory}}{for a \file{.npy} or h5ad file: leave it on disk, and use at most this
-        much, such as \code{"2G"}.}
+      \item{\code{labels}}{known classes, which colour the figures of \code{\link{write_result}}.}
       \item{\code{start_scores}, \code{start_loadings}, \code{fixed}}{matrices to start from, and
         whether the one that is given stays as it is.}
     }}

@@ -8,6 +8,7 @@
 #include "io/npy.h"
 #include "io/stored.h"
 #include "io/tenx.h"
+#include "io/values.h"
 #include "matrix/view.h"
 
 #include <inttypes.h>
@@ -287,6 +288,8 @@ static cof_status take_supplied(cof_reading *reading, const cof_dataset *supplie
     cof_status status = check_supplied_points(dataset, error);
     if (status == COF_OK && reading->purpose == COF_READ_DATA)
         status = cof_matrix_check(&dataset->matrix, error);
+    if (status == COF_OK && reading->purpose == COF_READ_DATA && !reading->options->result_table)
+        status = cof_values_store(&dataset->matrix, reading->pool, reading->job, error);
     if (status == COF_OK && supplied->features &&
         !(dataset->features = cof_pool_copy(reading->pool, supplied->features,
                                             supplied->matrix.columns, sizeof(char *))))

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "matrix/view.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,6 +11,7 @@
 enum {
     SAMPLE_VALUES = 1 << 18,
     SAMPLE_LINES = 16,
+    TILE = 48,
     VALUES_PER_THREAD = 1 << 15
 };
 
@@ -167,4 +169,80 @@ cof_status cof_values_finish(cof_values *values, cof_matrix *matrix, cof_error *
         matrix->columns = matrix->column_major ? values->lines : values->width;
     }
     return status;
+}
+
+static double *offsets_of(const cof_matrix *matrix, cof_pool *pool)
+{
+    int64_t rows = COF_MIN(matrix->rows, COF_MAX(SAMPLE_LINES, SAMPLE_VALUES / matrix->columns));
+    const double *first = matrix->values;
+    double *offsets = NULL;
+    for (int64_t j = 0; j < matrix->columns && !pool->failed; j++) {
+        double offset = matrix->column_major ? offset_for(first + j * matrix->rows, rows, 1)
+                                             : offset_for(first + j, rows, matrix->columns);
+        if (offset != 0 && !offsets)
+            offsets = COF_NEW(pool, double, matrix->columns);
+        if (offsets)
+            offsets[j] = offset;
+    }
+    return offsets;
+}
+
+/* Of a column-major matrix, whose tile is turned where it stays in the cache. */
+static bool narrow_tile(const cof_matrix *matrix, double *offsets, int64_t top, int64_t left,
+                        float *target)
+{
+    double tile[TILE][TILE + 8];
+    int64_t height = COF_MIN(TILE, matrix->rows - top),
+            width = COF_MIN(TILE, matrix->columns - left);
+    for (int64_t j = 0; j < width; j++)
+        for (int64_t i = 0; i < height; i++)
+            tile[i][j] = cof_matrix_stored(matrix, (left + j) * matrix->rows + top + i);
+    cof_values part = {.offsets = offsets ? offsets + left : NULL};
+    bool fit = true;
+    for (int64_t i = 0; i < height; i++)
+        fit &= narrow_line(&part, tile[i], width, target + (top + i) * matrix->columns + left);
+    return fit;
+}
+
+static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offsets, float *target,
+                          int threads)
+{
+    bool by_tiles = matrix->column_major && !matrix->row_starts, fit = true;
+    int64_t across = (matrix->columns + TILE - 1) / TILE;
+    int64_t length = offsets ? matrix->columns : VALUES_PER_THREAD;
+    int64_t pieces =
+        by_tiles ? across * ((matrix->rows + TILE - 1) / TILE) : (count + length - 1) / length;
+    threads = (int)COF_MIN(threads, 1 + count / VALUES_PER_THREAD);
+#pragma omp parallel for num_threads(threads) reduction(&& : fit)
+    for (int64_t i = 0; i < pieces; i++)
+        fit = fit &&
+              (by_tiles ? narrow_tile(matrix, offsets, i / across * TILE, i % across * TILE, target)
+                        : narrow_line(&(cof_values){.offsets = offsets},
+                                      (const double *)matrix->values + i * length,
+                                      COF_MIN(length, count - i * length), target + i * length));
+    return fit;
+}
+
+cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, const cof_job *job,
+                            cof_error *error)
+{
+    bool is_dense = !matrix->row_starts, is_wide = matrix->type == COF_FLOAT64;
+    if (matrix->offsets || !(is_wide || (is_dense && matrix->column_major)))
+        return COF_OK;
+    int64_t count = is_dense ? matrix->rows * matrix->columns : matrix->row_starts[matrix->rows];
+    cof_status status = cof_check_memory((double)count * sizeof(float), "a copy of the table",
+                                         "split it, or leave features out", error);
+    if (status != COF_OK)
+        return status;
+    double *offsets = is_dense && is_wide ? offsets_of(matrix, pool) : NULL;
+    float *narrow = COF_NEW(pool, float, count);
+    if (pool->failed)
+        return COF_FAIL_MEMORY(error);
+    if (narrow_matrix(matrix, count, offsets, narrow, job->threads))
+        *matrix =
+            (cof_matrix){matrix->rows,       matrix->columns,        COF_FLOAT32, narrow, false,
+                         matrix->row_starts, matrix->column_indices, offsets};
+    else
+        cof_pool_release(pool, narrow);
+    return COF_OK;
 }

@@ -125,11 +125,6 @@ static cof_status prepare(nmf_run *work, cof_error *error)
     cof_preprocessing steps = work->recipe.steps;
     bool clip_negative = work->options.clip_negative, acts = cof_preprocessing_acts(steps);
     work->prepared = *matrix;
-    /* A matrix with offsets is copied row by row, and then fits exactly as its file would. */
-    if (work->request->read.supplied && matrix->column_major && !matrix->row_starts &&
-        !matrix->offsets && !acts &&
-        !(work->prepared.offsets = COF_NEW(&work->pool, double, matrix->columns)))
-        return COF_FAIL_MEMORY(error);
     cof_job *job = &work->result.job;
     if (!acts && !clip_negative)
         return COF_OK;

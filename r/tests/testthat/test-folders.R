@@ -1,7 +1,7 @@
 expect_same_folder <- function(fit, theirs) {
   ours <- write_result(fit, tempfile())
   testthat::expect_identical(dir(ours), dir(theirs))
-  files <- dir(theirs, "[.](csv|png)$")
+  files <- dir(theirs, "[.](csv|png|svg)$")
   sums <- function(folder) stats::setNames(tools::md5sum(file.path(folder, files)), files)
   testthat::expect_identical(sums(ours), sums(theirs))
   testthat::expect_identical(read_result(theirs)$tables, fit$tables)
@@ -30,8 +30,10 @@ for (command in c("ism", "ilsm", "pca", "mvmds", "gfa", "mofa")) {
     partial <- list(rna = views$rna, protein = views$protein[60:11, ])
     files <- unlist(Map(as_file, partial, names(partial)))
     theirs <- run_program(command, files, "--rank", 3, "--seed", 3)
-    expect_same_folder(match.fun(command)(partial, 3, seed = 3), theirs)
-    expect_same_folder(match.fun(command)(files, 3, seed = 3), theirs)
+    for (given in list(partial, files)) {
+      # pca and mvmds warn of the samples that lack a view.
+      expect_same_folder(suppressWarnings(match.fun(command)(given, 3, seed = 3)), theirs)
+    }
   })
 }
 
@@ -54,6 +56,13 @@ test_that("a fit survives serialization and a folder, whatever its names", {
   expect_identical(rownames(fit$scores), names)
   expect_identical(predict(unserialize(serialize(fit, NULL)), x), predict(fit, x))
   expect_identical(read_result(write_result(fit, tempfile()))$loadings, fit$loadings)
+})
+
+test_that("labels reach the report", {
+  labels <- stats::setNames(c("healthy", "treated", "other")[groups], rownames(views$rna))
+  for (fit in list(nmf(views$rna, 2, labels = rev(labels)), ism(views, 2, labels = rev(labels)))) {
+    expect_identical(fit$tables$`sample-labels.csv`$label, unname(labels))
+  }
 })
 
 test_that("a result is replaced only by force", {
