@@ -40,7 +40,8 @@ typedef struct cof_read_options {
     bool result_table;
     /** NULL, or tables in memory that stand for the files that their `path` names, ended by NULL.
      *  They are borrowed; `name` and `features` may be NULL. As a file's would be, their values
-     * are copied to float32 rows, unless they are that already. */
+     * are copied to float32 rows, unless they are that already. Here a sparse matrix may be
+     * `column_major`: it then has compressed columns. */
     const struct cof_dataset *const *supplied;
 } cof_read_options;
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 # Each text is followed by a zero byte.
 _Texts: TypeAlias = bytes
-# Rows, columns, values, is float64, is column-major, and CSR's row starts and column indices.
+# Rows, columns, values, is float64, is column-major, and a sparse one's starts and indices.
 _Matrix: TypeAlias = tuple[
     int, int, NDArray[float32 | float64], bool, bool, NDArray[int64] | None, NDArray[int32] | None
 ]

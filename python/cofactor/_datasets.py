@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from ._core import _Dataset, _Matrix
 
 _FLOATS = [np.float64, np.float32]
-_MOST_FEATURES = 2**31 - 1
+_SPARSE = ["csr", "csc"]
+_MOST_LINES = 2**31 - 1
 _ID_NAMES = {
     spell(word)
     for word in ["id", "sample", "barcode", "cell", "spot", "pixel", "index", "Unnamed: 0"]
@@ -60,7 +61,7 @@ def counts_rows(index: pd.Index) -> bool:
 @dataclass(slots=True)
 class Dataset:
     name: str
-    matrix: Any  # float32 or float64; a contiguous array, or canonical CSR
+    matrix: Any  # float32 or float64; a contiguous array, or canonical CSR or CSC
     features: list[str] | None = None
     index: pd.Index | None = None
     has_ids: bool = False  # the index is passed on
@@ -74,11 +75,12 @@ class Dataset:
         is_double = matrix.dtype == np.float64
         if isinstance(matrix, np.ndarray):
             return rows, columns, matrix, is_double, not matrix.flags.c_contiguous, None, None
-        if columns > _MOST_FEATURES:
-            raise ValueError(f"{self.name}: the limit is {_MOST_FEATURES} features")
+        if max(rows, columns) > _MOST_LINES:
+            raise ValueError(f"{self.name}: the limit is {_MOST_LINES} rows and as many features")
         starts = np.ascontiguousarray(matrix.indptr, np.int64)
         indices = np.ascontiguousarray(matrix.indices, np.int32)
-        return rows, columns, np.ascontiguousarray(matrix.data), is_double, False, starts, indices
+        values = np.ascontiguousarray(matrix.data)
+        return rows, columns, values, is_double, matrix.format == "csc", starts, indices
 
     def fields(self) -> _Dataset:
         codes, names = self.sections or (None, [])
@@ -103,10 +105,10 @@ def as_floats(values: Any, **leniency: Any) -> Any:
         values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)
     if values is None or np.isscalar(values) or is_mapping(values):
         raise TypeError(f"a table of numbers is needed, not {type(values).__name__}")
-    is_ready = type(values) is np.ndarray or (sparse.issparse(values) and values.format == "csr")
+    is_ready = type(values) is np.ndarray or (sparse.issparse(values) and values.format in _SPARSE)
     if not (is_ready and values.ndim == 2 and values.dtype in _FLOATS and 0 not in values.shape):
         values = check_array(
-            values, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False, **leniency
+            values, accept_sparse=_SPARSE, dtype=_FLOATS, ensure_all_finite=False, **leniency
         )
     if isinstance(values, np.ndarray):
         return values if values.flags.forc and values.flags.aligned else values.copy()

@@ -68,12 +68,13 @@ static void borrow_matrix(cof_loan *loan, PyObject *fields, cof_matrix *matrix)
     size_t size = is_double ? sizeof(double) : sizeof(float);
     matrix->type = is_double ? COF_FLOAT64 : COF_FLOAT32;
     matrix->column_major = column_major;
-    matrix->row_starts = borrow(loan, starts, matrix->rows + 1, 1, sizeof(int64_t));
+    int64_t lines = column_major ? matrix->columns : matrix->rows;
+    matrix->row_starts = borrow(loan, starts, lines + 1, 1, sizeof(int64_t));
     if (!matrix->row_starts) {
         matrix->values = borrow(loan, values, matrix->rows, matrix->columns, size);
         return;
     }
-    int64_t entries = matrix->row_starts[matrix->rows];
+    int64_t entries = matrix->row_starts[lines];
     matrix->values = borrow(loan, values, entries, 1, size);
     matrix->column_indices = borrow(loan, indices, entries, 1, sizeof(int32_t));
 }

@@ -54,8 +54,15 @@ def test_containers_agree(table, convert):
 @pytest.mark.parametrize("model", [NMF(3), NMF(3, transformation="log"), ISM(3)])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_order_in_memory_changes_nothing(model, dtype):
-    X = np.random.default_rng(0).random((300, 137)).astype(dtype)
+    X = np.random.default_rng(0).random((600, 37)).astype(dtype)
     assert np.array_equal(model.fit_transform(np.asfortranarray(X)), model.fit_transform(X))
+
+
+@pytest.mark.parametrize("unit", [1, 1e-60])
+def test_compressed_columns_give_the_fit_of_compressed_rows(unit):
+    X = sparse.random(700, 500, 0.5, "csr", random_state=0) * unit
+    model = NMF(2, threads=3, tol=0.01)
+    assert np.array_equal(model.fit_transform(X.tocsc()), model.fit_transform(X))
 
 
 @pytest.mark.parametrize("unit", [1e-60, 1e60])

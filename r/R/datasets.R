@@ -19,32 +19,25 @@ new_dataset <- function(...) {
   dataset
 }
 
-from_matrix <- function(x, name, transpose) {
-  if (!is.numeric(x) && !is.logical(x)) refuse(name, " holds ", typeof(x), " values, not numbers")
+from_matrix <- function(x, name, transpose, ...) {
   order <- if (transpose) 2:1 else 1:2
   names <- dimnames(x)[order]
   new_dataset(
-    name = name, dim = dim(x)[order], by_row = transpose,
-    values = if (is.double(x)) x else as.double(x), ids = names[[1]], features = names[[2]]
+    name = name, dim = dim(x)[order], by_row = transpose, ids = names[[1]], features = names[[2]],
+    ...
   )
 }
 
-# The core takes compressed rows, which are the compressed columns of the transpose.
+from_dense <- function(x, name, transpose) {
+  if (!is.numeric(x) && !is.logical(x)) refuse(name, " holds ", typeof(x), " values, not numbers")
+  from_matrix(x, name, transpose, values = if (is.double(x)) x else as.double(x))
+}
+
 from_sparse <- function(x, name, transpose) {
   if (!inherits(x, "dgCMatrix")) {
     for (class in c("CsparseMatrix", "generalMatrix", "dMatrix")) x <- methods::as(x, class)
   }
-  if (!transpose) {
-    # Matrix trusts the slots, while the core checks them.
-    fault <- methods::validObject(x, test = TRUE)
-    if (!isTRUE(fault)) refuse(name, " is no valid dgCMatrix: ", fault[1])
-    x <- Matrix::t(x)
-  }
-  names <- dimnames(x)
-  new_dataset(
-    name = name, dim = rev(x@Dim), by_row = TRUE, values = x@x, row_starts = x@p,
-    column_indices = x@i, ids = names[[2]], features = names[[1]]
-  )
+  from_matrix(x, name, transpose, values = x@x, starts = x@p, indices = x@i)
 }
 
 # The positions of x, y and perhaps z, or NULL.
@@ -153,7 +146,7 @@ as_dataset <- function(x, name, transpose, section_column = NULL) {
   if (!is.data.frame(x)) {
     x <- if (is.matrix(x)) x else as.matrix(x)
     if (transpose || is.null(find_axes(colnames(x)))) {
-      return(from_matrix(x, name, transpose))
+      return(from_dense(x, name, transpose))
     }
   }
   dataset <- from_frame(as.data.frame(x), name, section_column)

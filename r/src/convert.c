@@ -60,14 +60,15 @@ static cof_matrix borrow_matrix(SEXP fields)
     cof_matrix matrix = {shape[0], shape[1], .type = COF_FLOAT64,
                          .column_major = Rf_asLogical(element(fields, "by_row")) != TRUE};
     int64_t entries = matrix.rows * matrix.columns;
-    const int *starts = borrow_integers(element(fields, "row_starts"), matrix.rows + 1);
+    int64_t lines = matrix.column_major ? matrix.columns : matrix.rows;
+    const int *starts = borrow_integers(element(fields, "starts"), lines + 1);
     if (starts) {
-        int64_t *wide = allocate(matrix.rows + 1, sizeof *wide);
-        for (int64_t row = 0; row <= matrix.rows; row++)
-            wide[row] = starts[row];
-        entries = starts[matrix.rows];
+        int64_t *wide = allocate(lines + 1, sizeof *wide);
+        for (int64_t line = 0; line <= lines; line++)
+            wide[line] = starts[line];
+        entries = starts[lines];
         matrix.row_starts = wide;
-        matrix.column_indices = borrow_integers(element(fields, "column_indices"), entries);
+        matrix.column_indices = borrow_integers(element(fields, "indices"), entries);
     }
     matrix.values = borrow_reals(element(fields, "values"), entries);
     return matrix;

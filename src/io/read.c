@@ -7,12 +7,10 @@
 #include "io/join.h"
 #include "io/npy.h"
 #include "io/stored.h"
+#include "io/supplied.h"
 #include "io/tenx.h"
-#include "io/values.h"
-#include "matrix/view.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -239,61 +237,9 @@ static const cof_dataset *find_supplied(const cof_read_options *options, const c
     return NULL;
 }
 
-static cof_status check_supplied_points(const cof_dataset *dataset, cof_error *error)
-{
-    const cof_points *points = &dataset->points;
-    if (points->count != 0 && points->count != dataset->matrix.rows)
-        return COF_FAIL(error, COF_BAD_INPUT,
-                        "there are %" PRId64 " rows, but coordinates for %" PRId64,
-                        dataset->matrix.rows, points->count);
-    if (points->count != 0 && points->dimensions != 2 && points->dimensions != 3)
-        return COF_FAIL(error, COF_BAD_INPUT, "coordinates have 2 or 3 columns, not %d",
-                        points->dimensions);
-    for (int64_t at = 0; at < points->count * points->dimensions; at++)
-        if (!isfinite(points->coordinates[at]))
-            return COF_FAIL(error, COF_BAD_INPUT,
-                            "row %" PRId64 " has a missing or infinite coordinate",
-                            at / points->dimensions + 1);
-    for (int64_t row = 0; points->sections && row < dataset->matrix.rows; row++)
-        if (points->sections[row] < 0 || points->sections[row] >= dataset->section_count)
-            return COF_FAIL(error, COF_BAD_INPUT, "row %" PRId64 " has no section", row + 1);
-    return COF_OK;
-}
-
-/* An option that was asked for, but that only the reader of a file can follow; or NULL. */
-static const char *option_for_files(const cof_read_options *options)
-{
-    return options->transpose        ? "transpose"
-           : options->drop           ? "drop"
-           : options->layer          ? "layer"
-           : options->coordinates    ? "coords"
-           : options->result_table   ? NULL
-           : options->id_column      ? "id-column"
-           : options->section_column ? "section-column"
-                                     : NULL;
-}
-
 static cof_status take_supplied(cof_reading *reading, const cof_dataset *supplied, cof_error *error)
 {
-    const char *option = option_for_files(reading->options);
-    if (option && reading->purpose == COF_READ_DATA)
-        return COF_FAIL(error, COF_BAD_CALL, "--%s applies only to files, not to data in memory",
-                        option);
-    cof_dataset *dataset = reading->dataset;
-    *dataset = *supplied;
-    dataset->name = supplied->name ? supplied->name : supplied->path;
-    dataset->format = "memory";
-    if (reading->purpose == COF_READ_LABELS && !dataset->labels)
-        return COF_FAIL(error, COF_BAD_INPUT, "there are no labels");
-    cof_status status = check_supplied_points(dataset, error);
-    if (status == COF_OK && reading->purpose == COF_READ_DATA)
-        status = cof_matrix_check(&dataset->matrix, error);
-    if (status == COF_OK && reading->purpose == COF_READ_DATA && !reading->options->result_table)
-        status = cof_values_store(&dataset->matrix, reading->pool, reading->job, error);
-    if (status == COF_OK && supplied->features &&
-        !(dataset->features = cof_pool_copy(reading->pool, supplied->features,
-                                            supplied->matrix.columns, sizeof(char *))))
-        return COF_FAIL_MEMORY(error);
+    cof_status status = cof_take_supplied(reading, supplied, error);
     return status == COF_OK ? name_features(reading, error) : status;
 }
 

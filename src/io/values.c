@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "matrix/view.h"
+#include "kernels/products.h"
 
 #include <float.h>
 #include <math.h>
@@ -11,7 +11,8 @@
 enum {
     SAMPLE_VALUES = 1 << 18,
     SAMPLE_LINES = 16,
-    TILE = 48,
+    TILE_HEIGHT = 512,
+    TILE_WIDTH = 32,
     VALUES_PER_THREAD = 1 << 15
 };
 
@@ -187,36 +188,47 @@ static double *offsets_of(const cof_matrix *matrix, cof_pool *pool)
     return offsets;
 }
 
-/* Of a column-major matrix, whose tile is turned where it stays in the cache. */
-static bool narrow_tile(const cof_matrix *matrix, double *offsets, int64_t top, int64_t left,
-                        float *target)
+/* Tiles of a column-major matrix are narrowed down their columns, and turned in the cache. */
+static bool narrow_tile(const cof_matrix *matrix, const double *offsets, int64_t number,
+                        float *target, const cof_job *job)
 {
-    double tile[TILE][TILE + 8];
-    int64_t height = COF_MIN(TILE, matrix->rows - top),
-            width = COF_MIN(TILE, matrix->columns - left);
-    for (int64_t j = 0; j < width; j++)
-        for (int64_t i = 0; i < height; i++)
-            tile[i][j] = cof_matrix_stored(matrix, (left + j) * matrix->rows + top + i);
-    cof_values part = {.offsets = offsets ? offsets + left : NULL};
+    int64_t across = (matrix->columns + TILE_WIDTH - 1) / TILE_WIDTH;
+    int64_t top = number / across * TILE_HEIGHT, left = number % across * TILE_WIDTH;
+    int64_t first = left * matrix->rows + top;
+    float tile[TILE_WIDTH][TILE_HEIGHT + 16];
+    cof_lines columns = {*tile, COF_MIN(TILE_WIDTH, matrix->columns - left),
+                         COF_MIN(TILE_HEIGHT, matrix->rows - top), COF_LENGTH(*tile)};
     bool fit = true;
-    for (int64_t i = 0; i < height; i++)
-        fit &= narrow_line(&part, tile[i], width, target + (top + i) * matrix->columns + left);
+    for (int64_t j = 0; j < columns.count && matrix->type == COF_FLOAT64; j++) {
+        double repeated[TILE_HEIGHT];
+        for (int64_t i = 0; offsets && i < columns.length; i++)
+            repeated[i] = offsets[left + j];
+        fit &= narrow_line(&(cof_values){.offsets = offsets ? repeated : NULL},
+                           (const double *)matrix->values + first + j * matrix->rows,
+                           columns.length, tile[j]);
+    }
+    if (matrix->type == COF_FLOAT32) {
+        columns.values = (const float *)matrix->values + first;
+        columns.stride = matrix->rows;
+    }
+    COF_KERNELS(cof_dense_kernels, job)
+        ->transpose(columns, target + top * matrix->columns + left, matrix->columns);
     return fit;
 }
 
 static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offsets, float *target,
-                          int threads)
+                          const cof_job *job)
 {
     bool by_tiles = matrix->column_major && !matrix->row_starts, fit = true;
-    int64_t across = (matrix->columns + TILE - 1) / TILE;
     int64_t length = offsets ? matrix->columns : VALUES_PER_THREAD;
-    int64_t pieces =
-        by_tiles ? across * ((matrix->rows + TILE - 1) / TILE) : (count + length - 1) / length;
-    threads = (int)COF_MIN(threads, 1 + count / VALUES_PER_THREAD);
+    int64_t pieces = by_tiles ? (matrix->columns + TILE_WIDTH - 1) / TILE_WIDTH *
+                                    ((matrix->rows + TILE_HEIGHT - 1) / TILE_HEIGHT)
+                              : (count + length - 1) / length;
+    int threads = (int)COF_MIN(job->threads, 1 + count / VALUES_PER_THREAD);
 #pragma omp parallel for num_threads(threads) reduction(&& : fit)
     for (int64_t i = 0; i < pieces; i++)
         fit = fit &&
-              (by_tiles ? narrow_tile(matrix, offsets, i / across * TILE, i % across * TILE, target)
+              (by_tiles ? narrow_tile(matrix, offsets, i, target, job)
                         : narrow_line(&(cof_values){.offsets = offsets},
                                       (const double *)matrix->values + i * length,
                                       COF_MIN(length, count - i * length), target + i * length));
@@ -238,7 +250,7 @@ cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, const cof_job *j
     float *narrow = COF_NEW(pool, float, count);
     if (pool->failed)
         return COF_FAIL_MEMORY(error);
-    if (narrow_matrix(matrix, count, offsets, narrow, job->threads))
+    if (narrow_matrix(matrix, count, offsets, narrow, job))
         *matrix =
             (cof_matrix){matrix->rows,       matrix->columns,        COF_FLOAT32, narrow, false,
                          matrix->row_starts, matrix->column_indices, offsets};

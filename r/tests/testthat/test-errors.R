@@ -54,5 +54,5 @@ test_that("damaged objects are refused", {
   sparse <- Matrix::Matrix(x, sparse = TRUE)
   sparse@p[2] <- 1000000000L
   expect_refusal(nmf(sparse, 2, transpose = TRUE), "row starts")
-  expect_refusal(nmf(sparse, 2), "dgCMatrix")
+  expect_refusal(nmf(sparse, 2), "row starts")
 })
