@@ -1,4 +1,4 @@
-/* Usage: binding_overhead MODEL COUNT SECONDS float32|float64 dense|sparse FILE.npy...
+/* Usage: binding_overhead MODEL COUNT SECONDS float32|float64 dense|csr|csc FILE.npy...
  * Print the shortest time of a fit through the typed C interface, repeated for SECONDS. float64 is
  * laid out as R has it, column by column. For cocluster, the second file holds the coordinates. */
 #include "base/error.h"
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
         if ((status = cof_read_tensor(argv[FIRST_FILE + i], NULL, &array, &error)) != COF_OK)
             break;
         items[i].matrix = lay_out(&array->matrix, strcmp(argv[4], "float64") == 0,
-                                  strcmp(argv[5], "sparse") == 0, &pool);
+                                  strcmp(argv[5], "dense") != 0, &pool);
         points.count = views.samples = array->matrix.rows;
         double *coordinates = COF_NEW(&pool, double, 2 * points.count);
         for (int64_t at = 0; coordinates && array->shape[1] == 2 && at < 2 * points.count; at++)
@@ -100,7 +100,7 @@ int main(int argc, char **argv)
         cof_array_free(array);
     }
     double best = INFINITY, end = cof_seconds() + strtod(argv[3], NULL);
-    for (int runs = 0; status == COF_OK && (runs < 2 || cof_seconds() < end); runs++) {
+    for (int runs = 0; status == COF_OK && (runs < 3 || cof_seconds() < end); runs++) {
         double started = cof_seconds();
         status = fit_once(argv[1], (int)strtol(argv[2], NULL, 10), &views, &points, &error);
         best = fmin(best, cof_seconds() - started);

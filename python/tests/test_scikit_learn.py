@@ -18,22 +18,15 @@ pytestmark = pytest.mark.filterwarnings("ignore::cofactor.CofactorWarning")
 
 
 class OnALine(SpatialCoclustering):
-    """The checks give no coordinates."""
+    """The checks give no coordinates, and take the rows as independent."""
 
     def _request(self, X, coords, *others):
         rows = cofactor._datasets.as_input(X, "data").matrix.shape[0]
         return super()._request(X, np.c_[np.arange(rows), np.zeros(rows)], *others)
 
 
-def inapplicable(estimator):
-    reason = "a pixel's segment depends on its neighbours"
-    checks = ["check_methods_sample_order_invariance", "check_methods_subset_invariance"]
-    return dict.fromkeys(checks, reason) if isinstance(estimator, OnALine) else {}
-
-
 @parametrize_with_checks(
-    [NMF(), ISM(), ILSM(2), PCA(), MVMDS(), GFA(2, starts=1), MOFA(2), OnALine(3, 1, smoothing=0)],
-    expected_failed_checks=inapplicable,
+    [NMF(), ISM(), ILSM(2), PCA(), MVMDS(), GFA(2, starts=1), MOFA(2), OnALine(3, 1, smoothing=0)]
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

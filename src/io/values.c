@@ -16,10 +16,12 @@ enum {
     VALUES_PER_THREAD = 1 << 15
 };
 
-static bool out_of_range(double value)
+/* Above 0 if float32 cannot hold the value. A sum of these vectorizes, where one of flags does not.
+ */
+static double out_of_range(double value)
 {
     double size = fabs(value);
-    return (size > FLT_MAX) | ((size < FLT_MIN) & (size > 0));
+    return (size > FLT_MAX ? size : 0) + (size < FLT_MIN ? size : 0);
 }
 
 /* The offset for a feature whose variation float32 would keep to less than four digits, else 0. */
@@ -41,17 +43,19 @@ static double offset_for(const double *values, int64_t count, int64_t stride)
 /* Whether all fit. A value far from its offset does not: 0 would come back as something else. */
 static bool narrow_line(const cof_values *values, const double *line, int64_t count, float *target)
 {
-    int misfits = values->kind == COF_LINES_ARE_FEATURES && offset_for(line, count, 1) != 0;
-    for (int64_t i = 0; i < count && !values->offsets; i++) {
-        misfits |= out_of_range(line[i]);
+    double misfits = values->kind == COF_LINES_ARE_FEATURES && offset_for(line, count, 1) != 0;
+    int64_t plain = values->offsets ? 0 : count;
+#pragma omp simd reduction(+ : misfits)
+    for (int64_t i = 0; i < plain; i++) {
+        misfits += out_of_range(line[i]);
         target[i] = (float)line[i];
     }
     for (int64_t i = 0; i < count && values->offsets; i++) {
         double offset = values->offsets[i], rest = line[i] - offset;
-        misfits |= out_of_range(rest) | ((offset != 0) & (fabs(rest) > fabs(offset) / 2));
+        misfits += out_of_range(rest) + ((offset != 0) & (fabs(rest) > fabs(offset) / 2));
         target[i] = (float)rest;
     }
-    return !misfits;
+    return misfits == 0;
 }
 
 static bool narrow_lines(const cof_values *values, const double *lines, int64_t count,
@@ -217,7 +221,7 @@ static bool narrow_tile(const cof_matrix *matrix, const double *offsets, int64_t
 }
 
 static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offsets, float *target,
-                          const cof_job *job)
+                          cof_job *job)
 {
     bool by_tiles = matrix->column_major && !matrix->row_starts, fit = true;
     int64_t length = offsets ? matrix->columns : VALUES_PER_THREAD;
@@ -227,7 +231,7 @@ static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offse
     int threads = (int)COF_MIN(job->threads, 1 + count / VALUES_PER_THREAD);
 #pragma omp parallel for num_threads(threads) reduction(&& : fit)
     for (int64_t i = 0; i < pieces; i++)
-        fit = fit &&
+        fit = fit && cof_job_continues(job, "reading", -1) &&
               (by_tiles ? narrow_tile(matrix, offsets, i, target, job)
                         : narrow_line(&(cof_values){.offsets = offsets},
                                       (const double *)matrix->values + i * length,
@@ -235,7 +239,7 @@ static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offse
     return fit;
 }
 
-cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, const cof_job *job,
+cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, cof_job *job,
                             cof_error *error)
 {
     bool is_dense = !matrix->row_starts, is_wide = matrix->type == COF_FLOAT64;
@@ -256,5 +260,5 @@ cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, const cof_job *j
                          matrix->row_starts, matrix->column_indices, offsets};
     else
         cof_pool_release(pool, narrow);
-    return COF_OK;
+    return cof_job_status(job, error);
 }

@@ -14,13 +14,11 @@ static cof_status check_sparse(const cof_matrix *matrix, cof_error *error)
         int64_t first = matrix->row_starts[row], end = matrix->row_starts[row + 1];
         if (first > end || end > matrix->row_starts[matrix->rows])
             return COF_FAIL(error, COF_BAD_INPUT, "the row starts of the sparse matrix decrease");
-        bool ordered = true;
-        int32_t previous = -1;
-        for (int64_t at = first; at < end; at++) {
-            ordered &= matrix->column_indices[at] > previous;
-            previous = matrix->column_indices[at];
-        }
-        if (!ordered || previous >= matrix->columns)
+        const int32_t *indices = matrix->column_indices;
+        int faults = first < end && (indices[first] < 0 || indices[end - 1] >= matrix->columns);
+        for (int64_t at = first + 1; at < end; at++)
+            faults |= indices[at] <= indices[at - 1];
+        if (faults)
             return COF_FAIL(error, COF_BAD_INPUT,
                             "row %" PRId64 " of the sparse matrix has column indices that are out "
                             "of range or do not increase",

@@ -81,6 +81,20 @@ test_that("coordinates, masks and labels are joined on their names", {
   expect_equal(agreement(fit, truth[-(1:100)])[["skipped"]], 100)
 })
 
+test_that("sparse counts in Bioconductor's layout may repeat barcodes across sections", {
+  skip_if_not_installed("Matrix")
+  counts <- round(t(as.matrix(tissue$data[-(1:2)])))
+  colnames(counts) <- paste0("barcode", c(1:400, 1:500))
+  coords <- `dimnames<-`(as.matrix(tissue$data[1:2]), list(colnames(counts), c("across", "down")))
+  sections <- factor(rep(c("a", "b"), c(400, 500)))
+  segments <- function(x, ...) {
+    predict(cocluster(x, 4, 4, coords = coords, sections = sections, seed = 1, ...))
+  }
+  sparse <- segments(Matrix::Matrix(counts, sparse = TRUE), transpose = TRUE)
+  expect_identical(sparse, segments(t(counts)))
+  expect_named(sparse, colnames(counts))
+})
+
 test_that("a study has sections and modalities", {
   slide <- rep(c("left", "right"), c(400, 500))
   expected <- cocluster(split(tissue$data, slide), 4, 4, seed = 1)$segments
