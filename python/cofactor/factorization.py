@@ -31,6 +31,10 @@ class _NonNegativeModel(FactorModel):
     tol: float | None = None
     clip_negative: bool = False
 
+    def fit_transform(self, X: Any, y: object = None, **parameters: Any) -> NDArray[Any]:
+        """Fit, and give the scores."""
+        return scores_of(self.fit(X, **parameters)._fitted, self._precision)
+
     @property
     def n_iter_(self) -> int:
         return int(self.summary_["iterations"])
@@ -141,9 +145,9 @@ class NMF(_NonNegativeModel):
     ) -> Self:
         """Fit an array, sparse matrix, DataFrame, AnnData object or file.
 
-        `W` and `H` are scores and components to start from, and `coords` is for `plot_maps`.
-        Known `labels` colour the figures that `save` writes.
-        An AnnData object gets ``obsm["X_nmf"]`` and ``varm["nmf_loadings"]``; see `key_added`.
+        `W` and `H` are scores and components to start from, `coords` is for `plot_maps`, and known
+        `labels` colour the figures that `save` writes. An AnnData object gets ``obsm["X_nmf"]``
+        and ``varm["nmf_loadings"]``; see `key_added`.
         """
         request = self._request(X, coords)
         request.options |= self._scikit_learn_options(request)
@@ -155,10 +159,6 @@ class NMF(_NonNegativeModel):
         self._fit(request)
         self._annotate_input(X)
         return self
-
-    def fit_transform(self, X: Any, y: object = None, **parameters: Any) -> NDArray[Any]:
-        """Fit, and give the scores."""
-        return scores_of(self.fit(X, **parameters)._fitted, self._precision)
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The scores of new rows. Named features are matched by name."""
@@ -217,14 +217,12 @@ class NTF(_NonNegativeModel):
 
     _command: ClassVar[str] = "ntf"
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Fit an array or a .npy file."""
-        self._fit(_tensor_request(X))
+    def fit(self, X: Any, y: object = None, *, labels: Any = None) -> Self:
+        """Fit an array or a .npy file. Known `labels` colour the figures that `save` writes."""
+        request = _tensor_request(X)
+        request.options["labels"] = sample_labels(labels, request.datasets)
+        self._fit(request)
         return self
-
-    def fit_transform(self, X: Any, y: object = None) -> NDArray[Any]:
-        """Fit, and give the scores."""
-        return scores_of(self.fit(X)._fitted, self._precision)
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The scores of new observations, whose other axes are as long as the fit's."""
@@ -249,7 +247,6 @@ class NTF(_NonNegativeModel):
         return int(self.summary_["shape"][1])
 
     def _features(self) -> dict[str, list[str]]:
-        self._fitted  # noqa: B018
         return {}
 
     def __sklearn_tags__(self) -> Any:

@@ -90,8 +90,9 @@ def test_every_command_has_a_counterpart():
 def test_ntf_is_the_programs(program, tmp_path):
     tensor = np.random.default_rng(0).random((6, 5, 4), np.float32)
     np.save(tmp_path / "tensor.npy", tensor)
-    theirs = program("ntf", "tensor.npy", "--rank", 2)
-    cofactor.NTF(2).fit(np.asfortranarray(tensor)).save(tmp_path / "ours")
+    (tmp_path / "labels.csv").write_text("label\na\na\nb\nb\nc\nc\n")
+    theirs = program("ntf", "tensor.npy", "--rank", 2, "--labels", "labels.csv")
+    cofactor.NTF(2).fit(np.asfortranarray(tensor), labels=list("aabbcc")).save(tmp_path / "ours")
     same_tables(tmp_path / "ours", theirs)
     assert cofactor.load(theirs).transform(tensor[:2]).shape == (2, 2)
 

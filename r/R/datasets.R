@@ -126,6 +126,20 @@ as_labels <- function(values, name, rows, ids) {
   new_dataset(name = name, dim = c(length(labels), 0L), labels = replace(labels, labels == "", NA))
 }
 
+# The options, with their `labels` as a class for each sample of any input.
+with_labels <- function(options, inputs) {
+  labels <- options[["labels"]]
+  if (is.null(labels)) {
+    return(options)
+  }
+  views <- Filter(is_dataset, inputs)
+  ids <- if (length(views) > 0) unique(unlist(lapply(views, `[[`, "ids"))) else names(labels)
+  rows <- if (!is.null(ids)) length(ids) else if (length(views) > 0) views[[1]]$dim[1]
+  known <- as_labels(labels, "labels", if (is.null(rows)) length(labels) else rows, ids)
+  if (is_dataset(known)) known$ids <- ids
+  replace(options, "labels", list(known))
+}
+
 as_coordinates <- function(coords, rows, ids) {
   if (isS4(coords)) coords <- as.data.frame(coords)
   if (length(dim(coords)) != 2) refuse("coords needs a matrix or data frame with x and y")

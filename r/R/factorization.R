@@ -2,7 +2,7 @@ nmf <- function(x, rank = "auto", ..., coords = NULL, transpose = FALSE, seed = 
                 threads = getOption("cofactor.threads"), verbose = NULL) {
   inputs <- list(as_input(x, "data", transpose, coords))
   options <- c(list(rank = rank, ...), file_options(inputs, transpose = transpose, coords = coords))
-  if (!is.null(options[["labels"]])) options$labels <- sample_labels(options$labels, inputs)
+  options <- with_labels(options, inputs)
   for (start in intersect(c("start_scores", "start_loadings"), names(options))) {
     if (!is.null(options[[start]])) options[[start]] <- as_input(options[[start]], start)
   }
@@ -37,7 +37,7 @@ as_tensor <- function(x) {
 ntf <- function(x, rank = "auto", ..., seed = NULL, threads = getOption("cofactor.threads"),
                 verbose = NULL) {
   inputs <- list(as_tensor(x))
-  options <- list(rank = rank, ...)
+  options <- with_labels(list(rank = rank, ...), inputs)
   fit <- as_fit(run_command("ntf", inputs, options, seed, threads, verbose, shape = dim(x)))
   rownames(fit$scores) <- rownames(x)
   for (axis in seq_along(dimnames(x))[-1]) rownames(fit$loadings[[axis - 1]]) <- dimnames(x)[[axis]]

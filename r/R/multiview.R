@@ -10,7 +10,7 @@ as_views <- function(views, transpose, fitted = NULL) {
 
 run_on_views <- function(command, views, options, transpose, seed, threads, verbose) {
   inputs <- as_views(views, transpose)
-  if (!is.null(options[["labels"]])) options$labels <- sample_labels(options$labels, inputs)
+  options <- with_labels(options, inputs)
   weights <- options[["view_weights"]]
   if (is.numeric(weights) && is.null(names(weights))) {
     options$view_weights <- paste(weights, collapse = ",")
@@ -43,15 +43,6 @@ pca <- signed_model("pca")
 mvmds <- signed_model("mvmds")
 gfa <- signed_model("gfa")
 mofa <- signed_model("mofa")
-
-sample_labels <- function(labels, inputs) {
-  views <- Filter(is_dataset, inputs)
-  ids <- if (length(views) > 0) unique(unlist(lapply(views, `[[`, "ids"))) else names(labels)
-  rows <- if (!is.null(ids)) length(ids) else if (length(views) > 0) views[[1]]$dim[1]
-  known <- as_labels(labels, "labels", if (is.null(rows)) length(labels) else rows, ids)
-  if (is_dataset(known)) known$ids <- ids
-  known
-}
 
 compare <- function(views, labels, ranks = NULL, methods = NULL, ..., transpose = FALSE,
                     seed = NULL, threads = getOption("cofactor.threads"), verbose = NULL) {

@@ -32,13 +32,13 @@ ntf(x, rank = "auto", \dots, seed = NULL,
       \item{\code{starts}, \code{consensus}}{fit several times, and keep the best or the median.}
       \item{\code{l1}, \code{l2}}{penalties on the factors.}
       \item{\code{max_iterations}, \code{tolerance}}{when to stop.}
+      \item{\code{labels}}{known classes, which colour the figures of \code{\link{write_result}}.}
       \item{\code{clip_negative}}{take negative values as zero, which are otherwise refused.}
     }
     For \code{nmf} only:
     \describe{
       \item{\code{loss}}{\code{"kl"} (Kullback-Leibler) suits raw counts.}
       \item{\code{normalize}, \code{transform}, \code{scale}}{preprocessing; none by default.}
-      \item{\code{labels}}{known classes, which colour the figures of \code{\link{write_result}}.}
       \item{\code{start_scores}, \code{start_loadings}, \code{fixed}}{matrices to start from, and
         whether the one that is given stays as it is.}
     }}

@@ -63,6 +63,8 @@ test_that("labels reach the report", {
   for (fit in list(nmf(views$rna, 2, labels = rev(labels)), ism(views, 2, labels = rev(labels)))) {
     expect_identical(fit$tables$`sample-labels.csv`$label, unname(labels))
   }
+  fit <- ntf(array(views$rna, c(60, 5, 4)), 2, labels = groups)
+  expect_identical(fit$tables$`sample-labels.csv`$label, as.character(groups))
 })
 
 test_that("a result is replaced only by force", {
