@@ -293,6 +293,8 @@ def load(folder: str | os.PathLike[str]) -> Any:
         raise ValueError(
             f"{folder} was made by 'cofactor {kind}', which leaves no model; its tables are CSV"
         )
+    if used.get("refine") is not None:  # takes the place of the limit, which is then refused
+        used = used | {"max_iterations": None}
     model = _KINDS[kind](random_state=used.get("seed", 0))
     for name, option in model._passed.items():
         if isinstance(used.get(option), int | float | str) and used[option] != "default":

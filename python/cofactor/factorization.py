@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,10 +72,14 @@ class NMF(_NonNegativeModel):
         Take negative values as zero, which are otherwise refused.
     normalize, transformation, scale : str, optional
         The program's ``--normalize``, ``--transform`` and ``--scale``; none by default.
-    slices, refine : int, optional
-        Fit this many slices of the data apart, and then iterate at most this often on the whole.
-    memory : str, optional
-        For a .npy or h5ad file: leave it on disk, and use at most this much, such as "2G".
+    slices : int or "auto", optional
+        Fit this many slices of the data apart, merge them, and refine the result exactly.
+    slice_by : {"observations", "features"}, optional
+        The side to cut; by default the longer one.
+    refine : int, optional
+        The most exact iterations after the merge.
+    memory : str or int, optional
+        Leave a .npy or h5ad file on disk, and use at most this much memory, such as "2G".
     layer : str, optional
         Of an AnnData object or file: "raw", or a layer in place of X.
     beta_loss, alpha_W, alpha_H, l1_ratio
@@ -95,9 +99,10 @@ class NMF(_NonNegativeModel):
     normalize: str | None = None
     transformation: str | None = None
     scale: str | None = None
-    slices: int | None = None
+    slices: int | Literal["auto"] | None = None
+    slice_by: str | None = None
     refine: int | None = None
-    memory: str | None = None
+    memory: str | int | None = None
     layer: str | None = None
     beta_loss: str | float = "frobenius"
     alpha_W: float = 0.0

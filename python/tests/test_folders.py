@@ -9,6 +9,7 @@ import cofactor
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 ROOT = Path(__file__).resolve().parents[2]
 MODELS = {
@@ -40,6 +41,7 @@ def test_coclustering_is_the_programs(tissue, program, tmp_path, method):
     loaded = cofactor.load(theirs)
     assert (loaded.segments, loaded.method, loaded.random_state) == (5, method, 3)
     assert np.array_equal(loaded.labels_, model.labels_)
+    assert np.array_equal(clone(loaded).fit_predict(tissue.data), model.labels_)
     projected = pd.read_csv(program("project", "ours", "data.csv") / "segments.csv")
     assert np.array_equal(loaded.predict(tissue.data) + 1, projected["segment"])
 
@@ -61,6 +63,7 @@ def test_factor_models_are_the_programs(views, program, tmp_path, command):
     loaded = cofactor.load(theirs)
     assert type(loaded) is type(model) and loaded.n_components == 3
     assert np.array_equal(loaded.scores_, model.scores_)
+    assert np.array_equal(clone(loaded).fit(X).scores_, model.scores_)
     if command != "mvmds":
         assert np.array_equal(loaded.transform(X), pickle.loads(pickle.dumps(model)).transform(X))
 
@@ -77,6 +80,19 @@ def test_compare_is_the_programs(views, program, tmp_path):
     for given in views, [tmp_path / "rna.csv", tmp_path / "protein.csv"]:
         ours = cofactor.compare(given, labels, ranks=range(2, 4), methods=["pca", "ism"])
         pd.testing.assert_frame_equal(ours[figures], theirs[figures], check_dtype=False)
+
+
+def test_slices_are_the_programs(table, program, tmp_path):
+    np.save(tmp_path / "data.npy", table.to_numpy())
+    theirs = program("nmf", "data.npy", "--rank", 3, "--slices", 4, "--refine", 2)
+    model = cofactor.NMF(3, slices=4, refine=2).fit(table.to_numpy())
+    model.save(tmp_path / "ours")
+    same_tables(tmp_path / "ours", theirs)
+    residuals = table.to_numpy() - model.inverse_transform(model.scores_)
+    assert model.reconstruction_err_ == pytest.approx(np.linalg.norm(residuals), rel=1e-2)
+    assert clone(cofactor.load(theirs)).fit(table).relative_error_ == model.relative_error_
+    on_disk = cofactor.NMF(3, memory="200M").fit(tmp_path / "data.npy")
+    assert on_disk.relative_error_ == pytest.approx(model.relative_error_, rel=0.1)
 
 
 def test_every_command_has_a_counterpart():

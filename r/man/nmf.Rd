@@ -39,6 +39,10 @@ ntf(x, rank = "auto", \dots, seed = NULL,
     \describe{
       \item{\code{loss}}{\code{"kl"} (Kullback-Leibler) suits raw counts.}
       \item{\code{normalize}, \code{transform}, \code{scale}}{preprocessing; none by default.}
+      \item{\code{slices}, \code{slice_by}, \code{refine}}{fit so many slices of the
+        \code{"observations"} or \code{"features"} apart, merge them, and iterate on the whole.}
+      \item{\code{memory}}{leave a \file{.npy} or \file{.h5ad} file on disk, and use at most this
+        much memory, such as \code{"2G"}.}
       \item{\code{start_scores}, \code{start_loadings}, \code{fixed}}{matrices to start from, and
         whether the one that is given stays as it is.}
     }}

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "io/decimal_writer.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -123,11 +124,9 @@ int64_t cof_names_make_distinct(const char **names, int64_t count, cof_strings *
 const char **cof_number_features(int64_t count, cof_strings *strings)
 {
     const char **names = COF_NEW(strings->pool, const char *, count);
-    for (int64_t i = 0; i < count && !strings->pool->failed; i++) {
-        char name[32];
-        names[i] =
-            cof_strings_add(strings, name, snprintf(name, sizeof name, "feature%" PRId64, i + 1));
-    }
+    char name[sizeof "feature" + COF_NUMBER_WIDTH] = "feature", *number = name + strlen(name);
+    for (int64_t i = 0; i < count && !strings->pool->failed; i++)
+        names[i] = cof_strings_add(strings, name, cof_put_integer(number, i + 1) - name);
     return names;
 }
 

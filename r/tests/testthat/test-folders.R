@@ -23,6 +23,8 @@ test_that("nmf gives the program's result", {
   theirs <- run_program("nmf", as_file(views$rna, "data"), "--rank", 3, "--seed", 3)
   expect_same_folder(nmf(views$rna, 3, seed = 3), theirs)
   expect_same_folder(nmf(t(views$rna), 3, seed = 3, transpose = TRUE), theirs)
+  sliced <- run_program("nmf", as_file(views$rna, "data"), "--rank", 3, "--slices", 4)
+  expect_same_folder(nmf(views$rna, 3, slices = 4, seed = 0), sliced)
 })
 
 for (command in c("ism", "ilsm", "pca", "mvmds", "gfa", "mofa")) {
