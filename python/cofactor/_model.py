@@ -16,7 +16,7 @@ from ._datasets import Dataset, as_labels, as_texts, find_rows, is_a, is_mapping
 from ._extension import core
 from ._reporting import Reporter
 from ._request import RandomState, Request
-from ._result import Result
+from ._result import Result, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,11 +43,12 @@ def pick(values: NDArray[Any], places: NDArray[np.intp], absent: float = np.nan)
     return picked
 
 
-def row_index(table_ids: list[str] | None, rows: int, indexes: list[pd.Index]) -> pd.Index | None:
+def row_index(table: Table, indexes: list[pd.Index]) -> pd.Index | None:
     """The labels of a result's rows, of the type that the inputs' labels had."""
+    rows = table.rows
     if indexes and len(indexes[0]) == rows and all(map(indexes[0].equals, indexes[1:])):
         return indexes[0]
-    if table_ids is None:
+    if (table_ids := table.texts("id")) is None:
         return None
     import pandas as pd
 
@@ -178,11 +179,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         dataset.features = fitted
 
     def _index(self) -> pd.Index | None:
-        table = self._fitted[self._row_table]
-        indexes = self._indexes
-        if len(indexes) == 1 and len(indexes[0]) == table.rows:
-            return indexes[0]
-        return row_index(table.texts("id"), table.rows, indexes)
+        return row_index(self._fitted[self._row_table], self._indexes)
 
     @property
     def summary_(self) -> dict[str, Any]:
@@ -293,8 +290,8 @@ def load(folder: str | os.PathLike[str]) -> Any:
         raise ValueError(
             f"{folder} was made by 'cofactor {kind}', which leaves no model; its tables are CSV"
         )
-    if used.get("refine") is not None:  # takes the place of the limit, which is then refused
-        used = used | {"max_iterations": None}
+    # A sliced fit records both of these limits, and takes only one.
+    used = used | {"refine" if used.get("refine", "auto") == "auto" else "max_iterations": None}
     model = _KINDS[kind](random_state=used.get("seed", 0))
     for name, option in model._passed.items():
         if isinstance(used.get(option), int | float | str) and used[option] != "default":

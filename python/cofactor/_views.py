@@ -148,7 +148,7 @@ class MultiViewModel(FactorModel):
         scores = scores_of(result, dtype)
         if _is_one_table(X):
             return scores
-        index = row_index(result["scores"].texts("id"), len(scores), indexes)
+        index = row_index(result["scores"], indexes)
         return scores if index is None else self._frame(scores, index)
 
     def fit_transform(

@@ -239,8 +239,7 @@ static bool narrow_matrix(const cof_matrix *matrix, int64_t count, double *offse
     return fit;
 }
 
-cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, cof_job *job,
-                            cof_error *error)
+cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, cof_job *job, cof_error *error)
 {
     bool is_dense = !matrix->row_starts, is_wide = matrix->type == COF_FLOAT64;
     if (matrix->offsets || !(is_wide || (is_dense && matrix->column_major)))

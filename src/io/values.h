@@ -38,7 +38,6 @@ cof_status cof_values_finish(cof_values *values, cof_matrix *matrix, cof_error *
 
 /** Hold a caller's matrix as its file would be held, so that both give one result: in a copy in
  *  `pool`, unless it is float32 row by row already or float32 cannot hold it. */
-cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, cof_job *job,
-                            cof_error *error);
+cof_status cof_values_store(cof_matrix *matrix, cof_pool *pool, cof_job *job, cof_error *error);
 
 #endif
