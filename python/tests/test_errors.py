@@ -60,7 +60,11 @@ def cluster(*parameters, data=X, coords=GRID, mask=None, sections=None, **option
         (lambda: ISM(2).fit([X, X[1:]]), ValueError, "9 rows and view2 has 8"),
         (lambda: ISM(2).fit({}), ValueError, "no views"),
         (lambda: ISM(2, views=[1, 2]).fit(X), ValueError, "widths"),
-        (lambda: ILSM(2, subsets=[["a", "c"]]).fit({"a": X, "b": X}), ValueError, "subsets.*'c'"),
+        (
+            lambda: ILSM(2, subsets=[["a", "c"]]).fit({"a": X / 7, "b": X / 9}),
+            ValueError,
+            "subsets.*'c'",
+        ),
         (lambda: cluster(2, 2, coords=None), ValueError, "no coordinates.* coords$"),
         (lambda: cluster(2, 2, coords=GRID[1:]), ValueError, r"9 rows.*\(8, 2\)"),
         (lambda: cluster(2, 2, coords=X), ValueError, "2 or 3 columns, not 4"),
