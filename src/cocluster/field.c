@@ -48,6 +48,7 @@ void cof_field_new(cof_field *field, const cof_space *space, const cof_skinny *s
         .pull = identity ? NULL : COF_NEW(pool, double, (pixels * width)),
         .stirred = space->graph ? COF_NEW(pool, uint8_t, pixels) : NULL,
     };
+    field->certainties = space->graph ? COF_NEW(pool, float, pixels) : NULL;
     field->changes =
         COF_NEW(pool, double, (space->blocks * changes_per_block(field, most_segments)));
 }
@@ -176,6 +177,19 @@ void cof_field_label(const cof_field *field, const cof_skinny *signals, int32_t 
     cof_label_rows(signals, field->sweep.costs, labels, field->job);
 }
 
+/* Segments are found from neighbourhoods, so one odd spectrum should not put a pixel in doubt. */
+static float share_certainty(const cof_field *field, int32_t pixel)
+{
+    cof_stencil links = cof_stencil_at(field->space->graph, pixel);
+    double sum = field->certainties[pixel], weight = 1;
+    for (int32_t i = 0; i < links.length; i++)
+        if (field->labels[pixel + links.offsets[i]] == field->labels[pixel]) {
+            sum += links.weights[i] * field->certainties[pixel + links.offsets[i]];
+            weight += links.weights[i];
+        }
+    return (float)(sum / weight);
+}
+
 void cof_field_confidence(const cof_field *field, float *confidence)
 {
     const cof_space *space = field->space;
@@ -183,11 +197,15 @@ void cof_field_confidence(const cof_field *field, float *confidence)
     settings.costs.only_borders = false;
     settings.temperature = COF_NATURAL_TEMPERATURE;
     settings.costs.smoothing = fmin(settings.costs.smoothing, most_smoothing_for_confidence);
+    bool is_smoothed = space->graph && settings.costs.smoothing > 0;
 #pragma omp parallel for num_threads(field->job->threads) schedule(dynamic)
     for (int block = 0; block < space->blocks; block++)
         cof_sweep_kernels_for(field->job, field->segments)
             ->certainty(&settings, space->block_starts[block], space->block_starts[block + 1],
-                        confidence);
+                        is_smoothed ? field->certainties : confidence);
+#pragma omp parallel for num_threads(field->job->threads)
+    for (int32_t pixel = 0; pixel < (is_smoothed ? space->pixels : 0); pixel++)
+        confidence[pixel] = share_certainty(field, pixel);
 }
 
 void cof_field_factor(const cof_field *field, double *factor, bool *open)

@@ -18,7 +18,8 @@ typedef struct cof_field {
     double *signal_sums; /**< NULL, or G' signals, segments x signal_count */
 
     cof_sweep sweep;
-    double *changes; /* per block */
+    double *changes;    /* per block */
+    float *certainties; /* per pixel, with a graph */
 } cof_field;
 
 /** Room for up to `most_segments`. `signals` is borrowed, and may be rewritten between sweeps

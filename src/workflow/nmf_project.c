@@ -38,7 +38,7 @@ static void cut_recipe(cof_recipe *recipe, const int64_t *kept, int64_t count, c
     double present = 0;
     for (int64_t j = 0; lacks_some && recipe->shares && j < count; j++)
         present += recipe->shares[j];
-    for (int64_t j = 0; present > 0 && j < count; j++)
+    for (int64_t j = 0; present > 0 && recipe->shares && j < count; j++)
         recipe->shares[j] /= present;
     recipe->row_total *= present > 0 ? present : 1;
 }

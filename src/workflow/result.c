@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/h5ad_writer.h"
+#include "matrix/lapack.h"
 #include "workflow/figures.h"
 #include "workflow/same_peaks.h"
 
@@ -59,6 +60,8 @@ cof_status cof_result_start(cof_result *result, const char *kind, const char *co
             cof_result_check_memory(result, json_array_append_new(planned, json_string(*file)));
     cof_status status =
         result->folder ? cof_job_start(&result->job, &result->run, error) : COF_FAIL_MEMORY(error);
+    if (status == COF_OK && strcmp(kind, "peaks") != 0)
+        status = cof_blas_reserve(error);
     if (status == COF_OK && output->folder)
         status = cof_destination_start(&result->destination, output, planned, error);
     json_decref(planned);

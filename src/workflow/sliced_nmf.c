@@ -201,8 +201,7 @@ static void record(sliced_run *work)
 static cof_status run_all(sliced_run *work, cof_error *error)
 {
     cof_status status = find_places(work, error);
-    if (status == COF_OK)
-        status = cof_blas_reserve(error);
+
     if (status == COF_OK)
         status = load(work, error);
     double started = cof_seconds();

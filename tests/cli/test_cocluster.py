@@ -301,3 +301,13 @@ def test_real_tissue(cofactor, data, name, segments, least):
         return json.loads(cofactor("score", "out", "--labels", labels, "--json").stdout)["ari"]
 
     assert median(map(score, range(3))) >= least
+
+
+@pytest.mark.parametrize("megabytes", [150, 250, 350])
+def test_a_cap_on_the_address_space_never_hangs(program, save, tmp_path, megabytes):
+    save("a.csv", image()[0])
+    call = f'ulimit -v {1024 * megabytes} && exec "$0" cocluster a.csv --threads 2 -o out'
+    done = subprocess.run(
+        ["sh", "-c", call, program], cwd=tmp_path, capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 0 or "raise the cap" in done.stderr or "memory" in done.stderr

@@ -84,7 +84,8 @@ def test_a_sample_in_another_unit_spoils_no_other(cofactor, fit, save, signal, t
 
 
 def test_markers_of_single_samples_are_not_limited(fit, save, random):
-    assert not fit(save("a", random.normal(size=(160, 160)) + 40 * np.eye(160)))["warnings"]
+    view = save("a", random.normal(size=(160, 160)) + 40 * np.eye(160))
+    assert not fit(view, "--rank=2")["warnings"]
 
 
 def test_sample_numbers_are_not_paired_by_position(cofactor, save, signal):
