@@ -163,14 +163,18 @@ def as_labels(values: Any, name: str, rows: int, index: pd.Index | None) -> Inpu
     return Dataset(name, np.empty((rows, 0)), labels=labels)
 
 
+def _are_equal(indexes: Sequence[pd.Index]) -> bool:
+    return all(indexes[0].equals(index) for index in indexes[1:])
+
+
 def sample_labels(labels: Any, views: list[Dataset]) -> Input | None:
     """A class for each sample of any view. `views` is empty when they are files."""
     if labels is None or is_path(labels):
         return None if labels is None else os.fsdecode(labels)
     indexes = [view.index for view in views if view.index is not None]
-    index = (
-        indexes[0].append(indexes[1:]).unique() if len(indexes) > 1 else next(iter(indexes), None)
-    )
+    index = next(iter(indexes), None)
+    if not _are_equal(indexes):
+        index = indexes[0].append(indexes[1:]).unique()
     if not views and is_a(labels, "pandas", "Series") and not counts_rows(labels.index):
         index = labels.index
     rows = len(index) if index is not None else views[0].matrix.shape[0] if views else len(labels)
@@ -294,6 +298,15 @@ def share_ids(inputs: Sequence[Input]) -> None:
     if any(index.dtype.kind in "iu" for index in indexes):
         for item in indexed:
             item.has_ids = True
+
+
+def pair_repeated_ids_in_order(inputs: Sequence[Input]) -> None:
+    """Views with one and the same index need no join, so it may repeat, as after resampling."""
+    datasets = [item for item in inputs if isinstance(item, Dataset)]
+    indexes = [item.index for item in datasets if item.index is not None]
+    if len(indexes) == len(inputs) and _are_equal(indexes) and not indexes[0].is_unique:
+        for dataset in datasets:
+            dataset.has_ids = False
 
 
 def is_collection(data: object) -> bool:

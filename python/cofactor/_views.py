@@ -20,6 +20,7 @@ from ._datasets import (
     is_collection,
     is_mapping,
     is_path,
+    pair_repeated_ids_in_order,
     sample_labels,
     share_ids,
 )
@@ -78,6 +79,7 @@ def view_request(
         if table is not None or len(tables) == 1
     ]
     share_ids(inputs)
+    pair_repeated_ids_in_order(inputs)
     return Request(inputs, {"layer": layer} if any(map(is_path, inputs)) else {})
 
 

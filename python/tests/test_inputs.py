@@ -7,7 +7,7 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
-from cofactor import ILSM, ISM, NMF, NTF, CofactorWarning, SpatialCoclustering
+from cofactor import ILSM, ISM, NMF, NTF, PCA, CofactorWarning, SpatialCoclustering
 from scipy import sparse
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -138,6 +138,18 @@ def test_views_are_joined_on_the_index(views, index):
     assert scores.to_numpy() == pytest.approx(expected, abs=0.01 * expected.max())
     partial = ILSM(3).fit_transform({"rna": rna.iloc[10:], "protein": protein.iloc[:50]})
     assert partial.index.equals(index[10:].append(index[:10]))
+
+
+@pytest.mark.parametrize("widths", [None, [20, 8]])
+def test_the_index_of_a_resampled_frame_may_repeat(views, widths):
+    wide = pd.concat(views.values(), axis=1).sample(frac=1, replace=True, random_state=0)
+    expected = PCA(3, views=widths).fit_transform(wide.to_numpy())
+    model = PCA(3, views=widths).fit(wide, labels=wide["rna0"] > 2)
+    assert model.scores_.index.equals(wide.index)
+    assert np.array_equal(model.scores_, expected)
+    assert model.transform(wide) == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(ValueError, match="is repeated"):
+        PCA(3).fit([wide, wide.iloc[::-1]])
 
 
 def test_views_may_be_columns_of_one_frame(views):
