@@ -74,7 +74,9 @@ predict.cofactor_cocluster <- function(object, newdata = NULL, ..., coords = NUL
                                        mask = NULL, modalities = NULL, transpose = FALSE,
                                        threads = getOption("cofactor.threads"), verbose = NULL) {
   result <- object
-  if (!is.null(newdata)) {
+  if (is.null(newdata)) {
+    refuse_without_newdata(...)
+  } else {
     fitted <- fitted_features(object)
     study <- as_study(newdata, coords, sections, mask, modalities, transpose, fitted)
     options <- c(list(...), study$options)

@@ -12,6 +12,7 @@ nmf <- function(x, rank = "auto", ..., coords = NULL, transpose = FALSE, seed = 
 predict.cofactor_nmf <- function(object, newdata = NULL, ..., transpose = FALSE,
                                  threads = getOption("cofactor.threads"), verbose = NULL) {
   if (is.null(newdata)) {
+    refuse_without_newdata(...)
     return(object$scores)
   }
   input <- as_input(newdata, "newdata", transpose)
@@ -47,6 +48,7 @@ ntf <- function(x, rank = "auto", ..., seed = NULL, threads = getOption("cofacto
 predict.cofactor_ntf <- function(object, newdata = NULL, ...,
                                  threads = getOption("cofactor.threads"), verbose = NULL) {
   if (is.null(newdata)) {
+    refuse_without_newdata(...)
     return(object$scores)
   }
   inputs <- list(as_tensor(newdata))

@@ -53,6 +53,7 @@ compare <- function(views, labels, ranks = NULL, methods = NULL, ..., transpose 
 predict.cofactor_views <- function(object, newdata = NULL, ..., transpose = FALSE,
                                    threads = getOption("cofactor.threads"), verbose = NULL) {
   if (is.null(newdata)) {
+    refuse_without_newdata(...)
     return(object$scores)
   }
   fitted <- fitted_features(object)

@@ -17,6 +17,11 @@ row_ids <- function(table) {
   if (is.character(ids)) ids
 }
 
+# A misspelt `newdata` would otherwise give the training rows' result in silence.
+refuse_without_newdata <- function(...) {
+  if (...length() > 0) refuse("further arguments need newdata; check its spelling")
+}
+
 # The fit's features, by view.
 fitted_features <- function(fit) {
   views <- fit$summary$views

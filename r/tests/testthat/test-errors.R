@@ -43,6 +43,13 @@ test_that("wrong data is refused", {
   expect_refusal(write_result(x, tempfile()), "a fit is needed")
 })
 
+test_that("a misspelt newdata is refused", {
+  fits <- suppressWarnings(list(
+    nmf(x, 1), pca(x, 1), ntf(array(x, c(3, 3, 4)), 1), cocluster(x, 2, 2, coords = grid)
+  ))
+  for (fit in fits) expect_refusal(predict(fit, new_data = x), "need newdata")
+})
+
 test_that("damaged objects are refused", {
   fit <- nmf(x, 2)
   fit$tables$loadings.csv <- as.list(fit$tables$loadings.csv)
