@@ -119,7 +119,8 @@ def test_r_tarball_passes_the_check(place, run, repository, tmp_path):
     (place / "src/contrib").mkdir(parents=True)
     (place / "src/contrib/PACKAGES").touch()
     profile.write_text(f'options(repos = c(CRAN = "{place.as_uri()}"))\n')
-    report = run("R", "CMD", "check", "--no-manual", tarball, R_PROFILE_USER=profile)
+    defaults = {"R_PROFILE_USER": profile, "CMAKE_GENERATOR": "Unix Makefiles"}
+    report = run("R", "CMD", "check", "--no-manual", tarball, **defaults)
     assert re.search(r"^Status: (OK|\d+ NOTEs?)$", report, re.MULTILINE), report
     assert "no visible" not in report, report
     check_r_examples(run, place / "cofactor.Rcheck", tmp_path)
