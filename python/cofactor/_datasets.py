@@ -210,6 +210,12 @@ def _holds_text(frame: pd.DataFrame, column: int) -> bool:
     return bool(values.dtype.kind == "O" and values.infer_objects().dtype.kind == "O")
 
 
+def _is_measured(frame: pd.DataFrame, column: int) -> bool:
+    values = frame.iloc[:, column]
+    may_be = column > 0 and str(values.name).lower() != "id" and values.dtype.kind == "f"
+    return may_be and bool((values % 1 > 0).any())
+
+
 def _from_frame(frame: pd.DataFrame, name: str, sections: object) -> Dataset:
     """As in the program's tables, ids and the columns x, y and z are no features."""
     names = as_texts(frame.columns)
@@ -217,6 +223,7 @@ def _from_frame(frame: pd.DataFrame, name: str, sections: object) -> Dataset:
     axes = _find_axes(names) if special else []
     taken = {*axes, *([names.index(sections)] if isinstance(sections, str) else [])}
     ids = {names.index(found) for found in special & _ID_NAMES}
+    ids = {column for column in ids if not _is_measured(frame, column)}
     if names and (_holds_text(frame, 0) or axes and names[0] == "X"):
         ids.add(0)
     ids -= taken

@@ -272,3 +272,8 @@ def test_slices_give_one_result_in_memory_and_out_of_core(tmp_path):
     for given in (values, np.asfortranarray(values)):
         np.testing.assert_array_equal(NMF(3, slices=4).fit(given).components_, expected)
     assert not np.array_equal(NMF(3, slices=4, refine=0).fit(values).components_, expected)
+
+
+def test_a_measurement_may_have_the_name_of_an_id():
+    frame = pd.DataFrame({"a": [1, 2, 4], "index": [0.5, 0.7, 0.1], "cell": [3, 9, 2]})
+    assert NMF(n_components=1).fit(frame).components_.shape == (1, 2)

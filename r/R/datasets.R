@@ -72,7 +72,11 @@ from_frame <- function(x, name, section_column) {
   taken <- c(axes, match(section_column, names))
   # read.csv() and readr give these names to a column of row names.
   has_row_names <- length(names) > 0 && (!is_number[1] || names[1] %in% c("X", "...1"))
-  ids <- setdiff(c(if (has_row_names) 1, which(names %in% id_names)), taken)
+  is_measured <- function(i) {
+    i > 1 && is_number[i] && tolower(names[i]) != "id" && any(columns[[i]] %% 1 > 0, na.rm = TRUE)
+  }
+  named_ids <- Filter(Negate(is_measured), which(names %in% id_names))
+  ids <- setdiff(c(if (has_row_names) 1, named_ids), taken)
   kept <- setdiff(seq_along(names), c(taken, ids))
   wrong <- c(axes, kept)[!is_number[c(axes, kept)] | lengths(columns[c(axes, kept)]) != nrow(x)]
   if (length(wrong) > 0) {

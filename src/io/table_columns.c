@@ -5,6 +5,7 @@
 #include "io/decimal.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Uses that stand until the columns are numbered. */
 enum {
@@ -97,7 +98,7 @@ static void mark_blank_columns(column_choice *choice, bool *filled)
 }
 
 typedef struct column_facts {
-    bool text, distinct;
+    bool text, distinct, fractions;
 } column_facts;
 
 /* A column is text when half of it is, so that one typing error does not turn a feature into ids.
@@ -107,7 +108,7 @@ static column_facts examine(const column_choice *choice, int64_t column)
     const cof_table_shape *shape = choice->shape;
     cof_cell first = cof_cell_at(shape->sample, shape->separator, column);
     int64_t texts = 0, numbers = 0;
-    bool distinct = true;
+    bool distinct = true, fractions = false;
     for (int64_t i = 0; i < shape->sample_count; i++) {
         cof_cell cell = cof_cell_at(&shape->sample[i], shape->separator, column);
         double value;
@@ -115,10 +116,11 @@ static column_facts examine(const column_choice *choice, int64_t column)
         bool zero_padded = cell.length > 1 && *cell.start == '0' && cof_is_digit(cell.start[1]);
         texts += content == COF_CELL_TEXT || zero_padded;
         numbers += content == COF_CELL_NUMBER && !zero_padded;
+        fractions |= content == COF_CELL_NUMBER && value != floor(value);
         if (i > 0 && cell.length == first.length && !memcmp(cell.start, first.start, cell.length))
             distinct = false;
     }
-    return (column_facts){texts > 0 && texts >= numbers, distinct};
+    return (column_facts){texts > 0 && texts >= numbers, distinct, fractions};
 }
 
 /* Where both stand, "x" wins over "X", which R gives to a column of row names. */
@@ -175,7 +177,9 @@ static void assign_ids(column_choice *choice)
         column_facts facts = examine(choice, column);
         bool unnamed = choice->shape->names && (is_named(choice, column, "|Unnamed: 0|...1") ||
                                                 (choice->dimensions && is_named(choice, 0, "X")));
-        if (!named && !unnamed && !facts.text)
+        /* Such as a feature named "index". */
+        bool is_measured = column > 0 && facts.fractions && !is_named(choice, column, "id");
+        if (!facts.text && (is_measured || (!named && !unnamed)))
             continue;
         choice->uses[column] = COF_USE_NOTHING;
         int score = 4 * facts.distinct + 2 * facts.text + named;

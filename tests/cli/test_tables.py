@@ -123,6 +123,11 @@ def test_ids_are_text_and_counters_are_no_features(info):
     assert facts["sum"] == 30 + 91
 
 
+def test_a_measurement_may_have_the_name_of_an_id(info):
+    facts = info("id,a,index,cell\ns1,1,0.5,3\ns2,2,0.7,9\ns3,4,0.1,2\n")
+    assert facts["first_features"] == ["a", "index"]
+
+
 def test_a_row_of_dashes_is_no_observation(info):
     assert info("id,a,b\n,-,-\ns,1,2\nt,-,-\n")["first_ids"] == ["s", "t"]
 

@@ -114,3 +114,8 @@ test_that("slices cost no accuracy", {
   expect_equal(misfit(nmf(x, 2, slices = 3)), whole, tolerance = 1e-3)
   expect_gt(misfit(nmf(x, 2, slices = 3, refine = 0)), whole)
 })
+
+test_that("a measurement may have the name of an id", {
+  frame <- data.frame(a = c(1, 2, 4), index = c(0.5, 0.7, 0.1), cell = c(3, 9, 2))
+  expect_equal(nrow(nmf(frame, rank = 1)$loadings), 2)
+})
