@@ -3,6 +3,7 @@
 #include "commands/command_line.h"
 #include "commands/spelling.h"
 #include "commands/values.h"
+#include "io/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,8 +107,7 @@ cof_status cof_call_parse(cof_call *call, cof_error *error)
     cof_status status = call->fill(call, error);
     if (status != COF_OK)
         return status;
-    while (call->inputs && call->inputs[call->input_count])
-        call->input_count++;
+    call->input_count = cof_list_length(call->inputs);
     const cof_command *command = call->command;
     if (call->input_count < command->min_inputs)
         return COF_FAIL(error, COF_BAD_CALL, "an argument is missing: cofactor %s %s",

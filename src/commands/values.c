@@ -2,6 +2,7 @@
 
 #include "commands/spelling.h"
 #include "io/decimal.h"
+#include "io/names.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -96,9 +97,7 @@ static cof_status store_bytes(const cof_option *option, const char *text, cof_er
 static cof_status append_text(const char *const **list, const char *text, cof_pool *pool,
                               cof_error *error)
 {
-    int count = 0;
-    while (*list && (*list)[count])
-        count++;
+    int count = cof_list_length(*list);
     const char **longer = COF_NEW(pool, const char *, count + 2);
     if (!longer)
         return COF_FAIL_MEMORY(error);

@@ -120,3 +120,10 @@ cof_status cof_find_format(const char *path, const cof_format **format, cof_erro
         *format = &table;
     return COF_OK;
 }
+
+bool cof_is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return first && second && stat(first, &a) == 0 && stat(second, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

@@ -16,4 +16,7 @@ cof_status cof_find_format(const char *path, const cof_format **format, cof_erro
 /** The last part of `path`, without the endings that name its format. */
 const char *cof_name_after_file(const char *path, cof_pool *pool);
 
+/** Whether two paths, either of which may be NULL, lead to one file or folder. */
+bool cof_is_same_file(const char *first, const char *second);
+
 #endif

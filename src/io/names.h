@@ -29,6 +29,15 @@ int64_t cof_name_find(const cof_name_set *set, const char *name);
 /** The name's number, which is the earlier `count` if it is new; -1 when memory is out. */
 int64_t cof_name_add(cof_name_set *set, const char *name);
 
+/** The length of a list that NULL ends, or 0 for no list. */
+static inline int cof_list_length(const char *const *list)
+{
+    int count = 0;
+    while (list && list[count])
+        count++;
+    return count;
+}
+
 uint64_t cof_hash_text(const char *text);
 
 /** Rename the repeats of "a" to "a.1", "a.2", ... Gives their count, or -1 when memory is out. */

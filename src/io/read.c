@@ -190,12 +190,11 @@ static cof_status complete_data(cof_reading *reading, cof_error *error)
 
 static bool is_listed(const char *const *files, const cof_dataset *dataset)
 {
-    struct stat listed, own;
+
     for (; files && *files; files++) {
         if (strcmp(*files, dataset->name) == 0 || strcmp(*files, basename(dataset->path)) == 0)
             return true;
-        if (stat(*files, &listed) == 0 && stat(dataset->path, &own) == 0 &&
-            listed.st_dev == own.st_dev && listed.st_ino == own.st_ino)
+        if (cof_is_same_file(*files, dataset->path))
             return true;
     }
     return false;

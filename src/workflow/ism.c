@@ -14,8 +14,7 @@
 static cof_status parse_subsets(cof_view_set *set, const char *const *lists,
                                 cof_ism_options *options, cof_error *error)
 {
-    while (lists && lists[options->subset_count])
-        options->subset_count++;
+    options->subset_count = cof_list_length(lists);
     uint64_t *subsets = COF_NEW(&set->pool, uint64_t, options->subset_count);
     if (!(options->subsets = subsets))
         return COF_FAIL_MEMORY(error);

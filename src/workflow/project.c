@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "io/formats.h"
 #include "workflow/factor_files.h"
 #include "workflow/same_peaks.h"
 #include "workflow/segment_tables.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *const SEGMENT_FILES[] = {COF_SEGMENTS_FILE, NULL};
 static const char *const SCORE_FILES[] = {COF_SCORE_FILES, NULL};
@@ -27,13 +27,6 @@ static const struct kind {
     {"ntf", cof_project_ntf, SCORE_FILES},
 };
 
-static bool is_same_folder(const char *first, const char *second)
-{
-    struct stat a, b;
-    return first && second && stat(first, &a) == 0 && stat(second, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 cof_status cof_project(cof_folder *fit, const cof_projection *request,
                        const cof_output_options *output, const cof_run *run, cof_error *error)
 {
@@ -44,7 +37,7 @@ cof_status cof_project(cof_folder *fit, const cof_projection *request,
         return COF_FAIL(error, COF_BAD_INPUT,
                         "%s was made by 'cofactor %s', which leaves no model to project through",
                         cof_folder_label(fit), cof_folder_kind(fit));
-    if (is_same_folder(fit->path, output->folder))
+    if (cof_is_same_file(fit->path, output->folder))
         return COF_FAIL(error, COF_IO_ERROR,
                         "writing to %s would replace the fit that is being read; choose another "
                         "folder with -o",

@@ -73,9 +73,7 @@ cof_status cof_match_labels(const cof_dataset *rows, const char *const *paths,
                             const cof_read_options *options, cof_row_labels *labels, cof_pool *pool,
                             cof_job *job, cof_error *error)
 {
-    int files = 0;
-    while (paths[files])
-        files++;
+    int files = cof_list_length(paths);
     if (files != 1 && files != rows->section_count)
         return COF_FAIL(error, COF_BAD_CALL,
                         "%d files of labels were given for %d section%s; give one file, or one for "

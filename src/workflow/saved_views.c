@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/join.h"
 #include "io/names.h"
+#include "matrix/prepared.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,9 +104,7 @@ cof_saved_view *cof_saved_views(cof_folder *folder, int *count)
         double **learnt[CONSTANTS] = {&recipe->shares, &recipe->centres, &recipe->factors};
         for (int k = 0; k < CONSTANTS; k++)
             *learnt[k] = read_constants(folder, constants[k] + first, recipe->columns);
-        bool acts = recipe->steps.normalize > COF_NORMALIZE_NONE ||
-                    recipe->steps.transform > COF_TRANSFORM_NONE ||
-                    recipe->steps.scale > COF_SCALE_NONE;
+        bool acts = cof_preprocessing_acts(recipe->steps);
         cof_saved_require(folder, !acts || (recipe->centres && recipe->factors), COF_VIEWS_FILE);
     }
     return cof_saved_require(folder, first == table->rows, COF_VIEWS_FILE) ? views : NULL;

@@ -13,14 +13,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int length_of(const char *const *list)
-{
-    int count = 0;
-    while (list && list[count])
-        count++;
-    return count;
-}
-
 static cof_status read_files(cof_study *study, const cof_study_files *files,
                              const cof_saved_view *fit, cof_result *result, cof_error *error)
 {
@@ -190,7 +182,8 @@ static cof_status assemble_tables(cof_study *study, const cof_saved_view *fit, c
 static cof_status read_mask(cof_study *study, const cof_study_files *files, cof_job *job,
                             cof_error *error)
 {
-    study->tissue.find_mask = length_of(files->masks) == 1 && strcmp(*files->masks, "auto") == 0;
+    study->tissue.find_mask =
+        cof_list_length(files->masks) == 1 && strcmp(*files->masks, "auto") == 0;
     if (!files->masks || study->tissue.find_mask)
         return COF_OK;
     int64_t count = study->pixels.matrix.rows;
@@ -218,7 +211,7 @@ static cof_status read_mask(cof_study *study, const cof_study_files *files, cof_
 cof_status cof_study_read(cof_study *study, const cof_study_files *files, const cof_saved_view *fit,
                           int fit_count, cof_result *result, cof_error *error)
 {
-    int inputs = length_of(files->inputs), further = length_of(files->modalities);
+    int inputs = cof_list_length(files->inputs), further = cof_list_length(files->modalities);
     if (inputs == 0 || further % inputs != 0)
         return COF_FAIL(error, COF_BAD_CALL,
                         "with %d inputs, each modality needs as many --modality files, in the "

@@ -54,9 +54,7 @@ static cof_status read_files(cof_view_set *set, const char *const *inputs, cof_r
                              cof_error *error)
 {
     *set = (cof_view_set){0};
-    int count = 0;
-    while (inputs[count])
-        count++;
+    int count = cof_list_length(inputs);
     set->files = COF_NEW(&set->pool, cof_datasets *, count);
     set->datasets = COF_NEW(&set->pool, const cof_dataset *, COF_MAX_VIEWS);
     set->views.items = set->items = COF_NEW(&set->pool, cof_view, COF_MAX_VIEWS);
